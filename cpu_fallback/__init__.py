@@ -1,0 +1,1 @@
+"""The backend operations on the CPU. Takes plain arrays and imports nothing of ours."""

@@ -1,0 +1,1 @@
+"""Splits, nulls, metrics and the self-test."""

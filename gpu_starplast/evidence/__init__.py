@@ -1,0 +1,1 @@
+"""What may be known about a pair of genes."""

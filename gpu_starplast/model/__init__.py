@@ -1,0 +1,1 @@
+"""The models, their integration and calibration."""

@@ -1,0 +1,1 @@
+"""Array routines written once for NumPy and CuPy."""

@@ -1,0 +1,1 @@
+"""Structural proxies of graph collections."""

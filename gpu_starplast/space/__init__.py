@@ -1,0 +1,1 @@
+"""Building, querying and saving a neighbour space."""
