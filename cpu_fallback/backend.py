@@ -1,0 +1,86 @@
+"""The `numpy` backend. `gpu_starplast.backend.protocol.Backend` says what each operation means."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from cpu_fallback import loops, portable, threads
+from cpu_fallback.loops import Array
+
+
+class NumpyBackend:
+    name = "numpy"
+    # Temporaries of this many elements stay in a core's cache.
+    batch = 2**17
+    # Large enough for BLAS to reach its peak, small enough to be scanned from cache.
+    tile = 1024
+
+    @property
+    def xp(self) -> ModuleType:
+        return np
+
+    @property
+    def workers(self) -> int:
+        return threads.thread_count()
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        return threads.thread_map(function, items)
+
+    def running(self) -> AbstractContextManager[None]:
+        return threads.single_threaded_blas()
+
+    def to_host(self, array: Array) -> Array:
+        return array
+
+    def synchronize(self) -> None:
+        """Nothing runs behind the caller's back on the CPU."""
+
+    def strongest_edges(self, a: Array, b: Array, place: Array, count: int) -> Array:
+        return portable.strongest_edges(np, a, b, place, count)
+
+    def distinct(self, keys: Array) -> Array:
+        return portable.distinct(np, keys)
+
+    def shared_partners(
+        self, offsets: Array, partners: Array, worth: Array, a: Array, b: Array
+    ) -> Array:
+        degrees = np.diff(offsets)
+        # Marking a gene's partners is paid once, walking them once a pair: mark the hub.
+        a_is_hub = degrees[a] >= degrees[b]
+        hub, other = np.where(a_is_hub, a, b), np.where(a_is_hub, b, a)
+        order, out = portable.stable_order(np, hub), np.empty(len(a), np.int64)
+        steps = 3 * int(degrees[other].sum()) + len(a)
+        loops.sum_shared(len(a), steps, offsets, partners, worth, order, hub, other, out)
+        return out
+
+    def propose_nearest(self, rows: Array, count: int) -> None:
+        return None
+
+    def start_fit(self, features: Array, labels: Array, weights: Array) -> None:
+        return None
+
+    def find_entries(self, offsets: Array, partners: Array, a: Array, b: Array) -> Array:
+        out = np.empty(len(a), np.int64)
+        loops.find_entries(len(a), 16 * len(a), offsets, partners, a, b, out)
+        return out
+
+    def dot_pairs(self, left: Array, right: Array, a: Array, b: Array) -> Array:
+        out = np.empty(len(a))
+        loops.dot_pairs(len(a), len(a) * left.shape[1], left, right, a, b, out)
+        return out
+
+    def sum_partners(self, offsets: Array, partners: Array, block: Array) -> Array:
+        out = np.empty(block.shape)
+        steps = (len(partners) + len(block)) * block.shape[1]
+        loops.sum_partners(len(block), steps, offsets, partners, np.ascontiguousarray(block), out)
+        return out
+
+    def offer(
+        self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool
+    ) -> None:
+        loops.offer_tile(
+            len(tile), tile.size, tile, row, column, mirror, scores, partners, split=not mirror
+        )

@@ -1,0 +1,159 @@
+"""The loops that NumPy cannot make fast. Each fills `out` for the items from `start` to `stop`."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cpu_fallback.threads import thread_count, thread_map
+
+Array = NDArray[Any]
+
+# Python runs this many steps in less time than Numba takes to import, so small queries skip it.
+INTERPRETED_STEPS = 60_000
+# Below this many steps, starting threads costs more than they save.
+THREADED_STEPS = 4_000_000
+
+
+class Loop:
+    """A function over a range of items: interpreted when tiny, else compiled and threaded."""
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self.function = function
+        self._interpreted = 0
+
+    @cached_property
+    def compiled(self) -> Callable[..., None]:
+        import numba
+
+        return numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})(self.function)
+
+    def __call__(self, items: int, steps: int, *arguments: Any, split: bool = True) -> None:
+        if steps < INTERPRETED_STEPS and self._worth_interpreting(steps):
+            self.function(0, items, *arguments)
+        elif steps < THREADED_STEPS or not split:
+            self.compiled(0, items, *arguments)
+        else:
+            run, parts = self.compiled, thread_count()
+            thread_map(
+                lambda k: run(items * k // parts, items * (k + 1) // parts, *arguments),
+                range(parts),
+            )
+
+    def _worth_interpreting(self, steps: int) -> bool:
+        """True until many small calls have added up to the cost of loading Numba."""
+        self._interpreted += steps
+        return "compiled" not in vars(self) and self._interpreted < 20 * INTERPRETED_STEPS
+
+
+@Loop
+def find_entries(
+    start: int, stop: int, offsets: Array, partners: Array, a: Array, b: Array, out: Array
+) -> None:
+    for pair in range(start, stop):
+        low, end = offsets[a[pair]], offsets[a[pair] + 1]
+        width = end - low
+        while width > 1:
+            half = width >> 1
+            low += half * (partners[low + half] <= b[pair])
+            width -= half
+        out[pair] = low if low < end and partners[low] == b[pair] else -1
+
+
+@Loop
+def sum_shared(
+    start: int,
+    stop: int,
+    offsets: Array,
+    partners: Array,
+    worth: Array,
+    order: Array,
+    a: Array,
+    b: Array,
+    out: Array,
+) -> None:
+    """`order` groups the pairs by `a`, so that each gene's partners are marked once."""
+    marked = np.zeros(len(worth), np.int64)
+    gene = -1
+    for pair in order[start:stop]:
+        if a[pair] != gene:
+            if gene >= 0:
+                for partner in partners[offsets[gene] : offsets[gene + 1]]:
+                    marked[np.uint32(partner)] = 0
+            gene = a[pair]
+            for partner in partners[offsets[gene] : offsets[gene + 1]]:
+                marked[np.uint32(partner)] = worth[np.uint32(partner)]
+        total = 0
+        for partner in partners[offsets[b[pair]] : offsets[b[pair] + 1]]:
+            total += marked[np.uint32(partner)]
+        out[pair] = total
+
+
+@Loop
+def dot_pairs(
+    start: int, stop: int, left: Array, right: Array, a: Array, b: Array, out: Array
+) -> None:
+    for pair in range(start, stop):
+        first, second = left[a[pair]], right[b[pair]]
+        total = 0.0
+        for column in range(len(first)):
+            total += np.float64(first[column]) * np.float64(second[column])
+        out[pair] = total
+
+
+@Loop
+def sum_partners(
+    start: int, stop: int, offsets: Array, partners: Array, block: Array, out: Array
+) -> None:
+    """Four partners a turn, which quarters the traffic on the running sum."""
+    for gene in range(start, stop):
+        total = out[gene]
+        total[:] = 0
+        entry, end = offsets[gene], offsets[gene + 1]
+        while entry + 4 <= end:
+            p, q = np.uint32(partners[entry]), np.uint32(partners[entry + 1])
+            r, s = np.uint32(partners[entry + 2]), np.uint32(partners[entry + 3])
+            for k in range(len(total)):
+                total[k] += block[p, k] + block[q, k] + block[r, k] + block[s, k]
+            entry += 4
+        for last in partners[entry:end]:
+            for k in range(len(total)):
+                total[k] += block[np.uint32(last), k]
+
+
+@Loop
+def offer_tile(
+    start: int,
+    stop: int,
+    tile: Array,
+    first_row: int,
+    first_column: int,
+    mirror: bool,
+    scores: Array,
+    partners: Array,
+) -> None:
+    last, width = scores.shape[1] - 1, tile.shape[1]
+    floors, hits = np.full(width, np.inf, tile.dtype), np.empty(width + 1, np.uint32)
+    if mirror:
+        floors[:] = scores[first_column : first_column + width, last]
+    for row in range(start, stop):
+        # Few values matter, and listing them without a branch is the fastest way past the rest.
+        values, floor, found = tile[row], scores[first_row + row, last], np.uint32(0)
+        for column in range(width):
+            hits[found] = column
+            found += np.uint32(values[column] > min(floor, floors[column]))
+        for column in hits[:found]:
+            value, gene, partner = values[column], first_row + row, first_column + int(column)
+            for _ in range(1 + mirror):
+                if value > scores[gene, last]:
+                    slot = last
+                    while slot > 0 and scores[gene, slot - 1] < value:
+                        scores[gene, slot] = scores[gene, slot - 1]
+                        partners[gene, slot] = partners[gene, slot - 1]
+                        slot -= 1
+                    scores[gene, slot], partners[gene, slot] = value, partner
+                gene, partner = partner, gene
+            if mirror:
+                floors[column] = scores[first_column + column, last]

@@ -1,0 +1,31 @@
+"""Operations that need nothing but sorting, so that CuPy runs the very same lines through `xp`."""
+
+from types import ModuleType
+from typing import Any
+
+LOW_HALF = 2**32 - 1
+
+
+def stable_order(xp: ModuleType, values: Any) -> Any:
+    """A stable argsort of integers in [0, 2**31): sorting packed keys is several times faster."""
+    return xp.sort(values.astype(xp.int64) << 32 | xp.arange(len(values))) & LOW_HALF
+
+
+def distinct(xp: ModuleType, keys: Any) -> Any:
+    """The distinct keys, ascending."""
+    keys = xp.sort(keys)
+    first = xp.ones(len(keys), dtype=bool)
+    first[1:] = keys[1:] != keys[:-1]
+    return keys[first]
+
+
+def strongest_edges(xp: ModuleType, a: Any, b: Any, place: Any, count: int) -> Any:
+    """The edges among either end's `count` of lowest `place`; ties go to the lower partner."""
+    # Edges come sorted by (a, b), so for any one gene the order of edges is that of partners.
+    by_place = stable_order(xp, place)
+    ends = xp.stack([a[by_place], b[by_place]], axis=1).ravel()
+    order = stable_order(xp, ends)
+    genes = ends[order]
+    kept = xp.ones(len(genes), dtype=bool)
+    kept[count:] = genes[count:] != genes[: max(len(genes) - count, 0)]
+    return by_place[order[kept] >> 1]

@@ -1,0 +1,117 @@
+"""The `cupy` backend. `protocol.Backend` says what each operation means."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import cupy
+import numpy as np
+
+from cpu_fallback import portable, threads
+from gpu_starplast.backend import kernels
+from gpu_starplast.backend.protocol import Array
+from gpu_starplast.errors import BackendError
+
+# Small blocks spread a launch of one thread per gene over the whole card.
+BLOCK = 64
+
+
+@cache
+def _kernel(name: str) -> Any:
+    return _module().get_function(name)
+
+
+@cache
+def _module() -> Any:
+    return cupy.RawModule(code=kernels.SOURCE)
+
+
+def launch(name: str, sizes: tuple[int, ...], *arrays: Array) -> None:
+    """Run a kernel on `sizes[0]` threads. Kernels read bare pointers, so arrays must be dense."""
+    if sizes[0]:
+        arguments = (*map(np.int64, sizes), *arrays)
+        _kernel(name)((-(-sizes[0] // BLOCK),), (BLOCK,), arguments)
+
+
+def as_genes(*arrays: Array) -> list[Array]:
+    return [cupy.ascontiguousarray(array, dtype=np.int32) for array in arrays]
+
+
+class CupyBackend:
+    name = "cupy"
+    # Large enough to hide the cost of a launch, small enough for an 8 GB card.
+    batch = 2**25
+    tile = 8192
+    workers = 1
+
+    @property
+    def xp(self) -> Any:
+        return cupy
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        return [function(item) for item in items]
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        try:
+            # The host only solves small systems, where waking BLAS threads costs the most.
+            with threads.single_threaded_blas():
+                yield
+        except MemoryError as error:
+            raise BackendError(
+                f"the {self.name} backend ran out of memory ({error}). Free the card, use a "
+                "larger one, or run with --backend numpy."
+            ) from error
+
+    def to_host(self, array: Array) -> Any:
+        return cupy.asnumpy(array)
+
+    def synchronize(self) -> None:
+        cupy.cuda.runtime.deviceSynchronize()
+
+    def strongest_edges(self, a: Array, b: Array, place: Array, count: int) -> Array:
+        return portable.strongest_edges(cupy, a, b, place, count)
+
+    def distinct(self, keys: Array) -> Array:
+        return portable.distinct(cupy, keys)
+
+    def shared_partners(
+        self, offsets: Array, partners: Array, worth: Array, a: Array, b: Array
+    ) -> Array:
+        out = cupy.empty(len(a), dtype=np.int64)
+        launch("shared_partners", (len(a),), offsets, partners, worth, *as_genes(a, b), out)
+        return out
+
+    def propose_nearest(self, rows: Array, count: int) -> tuple[Array, Array] | None:
+        return None
+
+    def start_fit(self, features: Array, labels: Array, weights: Array) -> Any | None:
+        return None
+
+    def find_entries(self, offsets: Array, partners: Array, a: Array, b: Array) -> Array:
+        out = cupy.empty(len(a), dtype=np.int64)
+        launch("find_entries", (len(a),), offsets, partners, *as_genes(a, b), out)
+        return out
+
+    def dot_pairs(self, left: Array, right: Array, a: Array, b: Array) -> Array:
+        left, right = cupy.ascontiguousarray(left), cupy.ascontiguousarray(right, dtype=left.dtype)
+        out = cupy.empty(len(a), dtype=np.float64)
+        sizes = (len(a), left.shape[1])
+        launch(f"dot_pairs_{left.dtype.name}", sizes, left, right, *as_genes(a, b), out)
+        return out
+
+    def sum_partners(self, offsets: Array, partners: Array, block: Array) -> Array:
+        block = cupy.ascontiguousarray(block, dtype=np.float64)
+        out = cupy.empty(block.shape, dtype=np.float64)
+        launch("sum_partners", (block.size, block.shape[1]), offsets, partners, block, out)
+        return out
+
+    def offer(
+        self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool
+    ) -> None:
+        tile = cupy.ascontiguousarray(tile, dtype=scores.dtype)
+        name, (height, width), kept = f"offer_{tile.dtype.name}", tile.shape, scores.shape[1]
+        launch(name, (height, width, width, 1, row, column, kept), tile, scores, partners)
+        if mirror:
+            launch(name, (width, height, 1, width, column, row, kept), tile, scores, partners)

@@ -1,0 +1,96 @@
+"""What an engine must provide. Everything else is written once, against `Backend.xp`."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from typing import Any, Protocol, TypeAlias
+
+# A NumPy or a CuPy array. The two share no type, and must never meet in one expression.
+Array: TypeAlias = Any
+
+
+class Workers(Protocol):
+    """Somewhere to run independent tasks: a backend's own threads, or a cluster."""
+
+    @property
+    def workers(self) -> int:
+        """How many tasks run at once."""
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        """`[function(item) for item in items]`, in any order of execution."""
+
+
+class Backend(Workers, Protocol):
+    """Arrays in and out live on the backend's device.
+
+    Genes are int32. A graph is `offsets` (int64) and `partners` (int32): gene `g` has the
+    ascending partners `partners[offsets[g]:offsets[g + 1]]`, and each edge stands at both ends.
+    """
+
+    name: str
+    batch: int  # elements that array code should handle at a time
+    tile: int  # genes along each side of a tile of pairs
+
+    @property
+    def xp(self) -> Any:
+        """`numpy` or `cupy`."""
+
+    def running(self) -> AbstractContextManager[None]:
+        """Surrounds a whole job: arranges threads, and words running out of device memory."""
+
+    def to_host(self, array: Array) -> Any:
+        """The array as NumPy's. `xp.asarray` goes the other way."""
+
+    def synchronize(self) -> None:
+        """Wait for queued work, so that it can be timed."""
+
+    # The steps that RAPIDS takes over.
+
+    def strongest_edges(self, a: Array, b: Array, place: Array, count: int) -> Array:
+        """Positions, in any order and perhaps twice, of each gene's `count` edges of lowest place.
+
+        Edges are distinct and sorted by `(a, b)` with `a < b`. `place` is an integer from 0.
+        Ties go to the lower partner.
+        """
+
+    def distinct(self, keys: Array) -> Array:
+        """The distinct int64 keys, ascending."""
+
+    def shared_partners(
+        self, offsets: Array, partners: Array, worth: Array, a: Array, b: Array
+    ) -> Array:
+        """For each pair, the int64 sum of `worth` over the partners that both genes have."""
+
+    def propose_nearest(self, rows: Array, count: int) -> tuple[Array, Array] | None:
+        """Each row's `count` nearest *other* rows and their cosines, best first, ties in any order.
+
+        Rows are float32 of unit length, and more than `count`. The answer need only be right to
+        float32 error, as it is rescored. None leaves the proposal to the shared tiled search.
+        """
+
+    def start_fit(self, features: Array, labels: Array, weights: Array) -> Any | None:
+        """Roughly the intercept and coefficients that `numerics.logistic` finishes, on the host.
+
+        `features` has a row per feature and `labels` is boolean. The loss is the sum of log
+        losses times `weights`, plus half the squared coefficients. None starts from nothing.
+        """
+
+    # The loops that array code cannot make fast.
+
+    def find_entries(self, offsets: Array, partners: Array, a: Array, b: Array) -> Array:
+        """For each pair, the int64 position of `b` among the partners of `a`, or -1."""
+
+    def dot_pairs(self, left: Array, right: Array, a: Array, b: Array) -> Array:
+        """`left[a] . right[b]` summed in float64. Both are float32, or both float64."""
+
+    def sum_partners(self, offsets: Array, partners: Array, block: Array) -> Array:
+        """For each gene, the sum of its partners' rows of the float64 `block`."""
+
+    def offer(
+        self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool
+    ) -> None:
+        """Keep the best of `tile`, whose corner is the pair `(row, column)`.
+
+        `scores[g]` descends and has the tile's type; `partners[g]` says whose scores they are.
+        Earlier offers win ties. With `mirror`, the columns' genes are offered the rows' too, and
+        the two ranges of genes do not overlap.
+        """

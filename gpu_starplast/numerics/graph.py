@@ -1,0 +1,77 @@
+"""An undirected graph on a backend."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cpu_fallback.portable import stable_order
+from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.numerics.pairs import Pairs
+
+# Adamic-Adar is summed in units of 2**-30: integer sums do not depend on their order.
+FIXED_POINT = 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Gene `g` has the ascending partners `partners[offsets[g]:offsets[g + 1]]`."""
+
+    backend: Backend
+    offsets: Array
+    partners: Array
+    edges: Array  # for each entry of `partners`, the number of its edge
+
+    @staticmethod
+    def from_edges(backend: Backend, genes: int, edges: Pairs) -> "Graph":
+        """From distinct edges sorted by `(a, b)`, with `a < b`."""
+        xp = backend.xp
+        ends = xp.stack([edges.a, edges.b], axis=1).ravel()
+        order = stable_order(xp, ends)
+        offsets = xp.searchsorted(ends[order], xp.arange(genes + 1, dtype=np.int32))
+        return Graph(backend, offsets, ends[order ^ 1], (order >> 1).astype(np.int32))
+
+    @property
+    def genes(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def degrees(self) -> Array:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @cached_property
+    def worth(self) -> Array:
+        """What each gene adds to Adamic-Adar as a shared partner: 1 / log(degree), fixed point."""
+        # On the host, since a device's logarithm may round the other way.
+        degrees = np.maximum(self.backend.to_host(self.degrees), 2)
+        return self.backend.xp.asarray(np.rint(FIXED_POINT / np.log(degrees)).astype(np.int64))
+
+    def restricted(self, kept: Array) -> "Graph":
+        """The graph of the edges that `kept` marks, which keep their numbers."""
+        xp = self.backend.xp
+        entries = xp.flatnonzero(kept[self.edges])
+        offsets = xp.searchsorted(entries, self.offsets)
+        return Graph(self.backend, offsets, self.partners[entries], self.edges[entries])
+
+    def edge_numbers(self, pairs: Pairs) -> Array:
+        """The number of each pair's edge, or -1."""
+        entries = self.backend.find_entries(self.offsets, self.partners, pairs.a, pairs.b)
+        if not len(self.edges):
+            return entries
+        return self.backend.xp.where(entries >= 0, self.edges[entries], -1)
+
+    def contains(self, pairs: Pairs) -> Array:
+        return self.backend.find_entries(self.offsets, self.partners, pairs.a, pairs.b) >= 0
+
+    def adamic_adar(self, pairs: Pairs) -> Array:
+        """The sum of 1 / log(degree) over the partners that each pair shares."""
+        if not len(pairs) or not len(self.partners):
+            return self.backend.xp.zeros(len(pairs))
+        sums = self.backend.shared_partners(
+            self.offsets, self.partners, self.worth, pairs.a, pairs.b
+        )
+        return sums / FIXED_POINT
+
+    def sum_partners(self, block: Array) -> Array:
+        """The adjacency matrix times `block`."""
+        return self.backend.sum_partners(self.offsets, self.partners, block)

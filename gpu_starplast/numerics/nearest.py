@@ -1,0 +1,85 @@
+"""Cosines between the rows of a table, and each row's nearest rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array, Backend, Workers
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.search import SPARE, Partners, best_partners
+
+# On this grid, float64 dot products of rows are exact whatever the order of their additions.
+GRID = 2.0**20
+
+
+def on_grid(xp: Any, values: Array) -> Array:
+    """Values in [-0.5, 0.5], or rows of unit length, rounded for `Cosines`."""
+    return (xp.rint(values * GRID) / GRID).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Cosines:
+    """Bit for bit the same on every backend when `rows` is `on_grid`. A zero row gives 0."""
+
+    backend: Backend
+    rows: Array
+
+    @property
+    def genes(self) -> int:
+        return len(self.rows)
+
+    @property
+    def error(self) -> float:
+        # The worst case of a float32 dot product of unit vectors.
+        return (self.rows.shape[1] + 8) * 2.0**-24
+
+    @cached_property
+    def lengths(self) -> Array:
+        every = self.backend.xp.arange(self.genes, dtype=np.int32)
+        return self.backend.xp.sqrt(self.backend.dot_pairs(self.rows, self.rows, every, every))
+
+    @cached_property
+    def unit_rows(self) -> Array:
+        return self.rows / self._divisors.astype(np.float32)[:, None]
+
+    @cached_property
+    def _divisors(self) -> Array:
+        return self.backend.xp.where(self.lengths > 0, self.lengths, 1.0)
+
+    @cached_property
+    def _wide_rows(self) -> Array:
+        return self.rows.astype(np.float64)
+
+    def rough(self, rows: slice, columns: slice) -> Array:
+        return self.unit_rows[rows] @ self.unit_rows[columns].T
+
+    def exact(self, pairs: Pairs) -> Array:
+        dots = self.backend.dot_pairs(self.rows, self.rows, pairs.a, pairs.b)
+        return dots / (self._divisors[pairs.a] * self._divisors[pairs.b])
+
+    def exact_rows(self, genes: Array) -> Array:
+        dots = self._wide_rows[genes] @ self._wide_rows.T
+        dots /= self._divisors[genes][:, None] * self._divisors
+        return dots
+
+
+def nearest_rows(
+    backend: Backend, rows: Array, count: int, *, workers: Workers | None = None
+) -> tuple[Pairs, Array]:
+    """Each row with its `count` nearest by cosine, and those cosines. Ties go to the lower row.
+
+    `rows` is `on_grid`. A row of zeros is near nothing.
+    """
+    xp = backend.xp
+    present = xp.flatnonzero((rows != 0).any(axis=1)).astype(np.int32)
+    count = min(count, len(present) - 1)
+    if count < 1:
+        return Pairs(present[:0], present[:0]), xp.zeros(0)
+    cosines = Cosines(backend, rows if len(present) == len(rows) else rows[present])
+    unit_rows, wanted = cosines.unit_rows, count + SPARE
+    proposed = backend.propose_nearest(unit_rows, wanted) if wanted < len(present) else None
+    proposal = Partners(*proposed) if proposed else None
+    pairs, found = best_partners(cosines, count, workers=workers, proposal=proposal).pairs(backend)
+    return Pairs(present[pairs.a], present[pairs.b]), found

@@ -1,0 +1,43 @@
+"""Pairs of genes, and the int64 keys that sort them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cpu_fallback.portable import LOW_HALF
+from gpu_starplast.backend.protocol import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Two equally long int32 arrays of gene numbers."""
+
+    a: Array
+    b: Array
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def __getitem__(self, chosen: Any) -> "Pairs":
+        return Pairs(self.a[chosen], self.b[chosen])
+
+    def ordered(self, xp: Any) -> "Pairs":
+        """The same pairs with the lower gene first."""
+        return Pairs(xp.minimum(self.a, self.b), xp.maximum(self.a, self.b))
+
+    def keys(self) -> Array:
+        """Keys that sort as `(a, b)` does."""
+        return self.a.astype("int64") << 32 | self.b
+
+    @staticmethod
+    def from_keys(keys: Array) -> "Pairs":
+        return Pairs((keys >> 32).astype("int32"), (keys & LOW_HALF).astype("int32"))
+
+    @staticmethod
+    def join(xp: Any, parts: "list[Pairs]") -> "Pairs":
+        return Pairs(xp.concatenate([p.a for p in parts]), xp.concatenate([p.b for p in parts]))
+
+
+def spans(items: int, step: int) -> list[slice]:
+    """Consecutive slices of at most `step` items (and at least one) that cover `items`."""
+    step = max(step, 1)
+    return [slice(start, min(start + step, items)) for start in range(0, items, step)]

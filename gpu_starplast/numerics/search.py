@@ -1,0 +1,131 @@
+"""Each gene's best partners among all genes, in tiles: float32 proposes and float64 decides."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array, Backend, Workers
+from gpu_starplast.numerics.pairs import Pairs, spans
+
+# Proposed beyond those wanted, so that the cut-off is rarely in doubt.
+SPARE = 4
+
+
+class PairScores(Protocol):
+    """A symmetric score of pairs. A pair that must not be chosen scores minus infinity."""
+
+    @property
+    def backend(self) -> Backend: ...
+
+    @property
+    def genes(self) -> int: ...
+
+    @property
+    def error(self) -> float:
+        """A bound on the difference between `rough` and `exact`."""
+
+    def rough(self, rows: slice, columns: slice) -> Array:
+        """A fresh float32 tile."""
+
+    def exact(self, pairs: Pairs) -> Array:
+        """Float64 scores of pairs that may be chosen."""
+
+    def exact_rows(self, genes: Array) -> Array:
+        """Fresh float64 scores of these genes against every gene."""
+
+
+@dataclass(frozen=True, eq=False)
+class Partners:
+    """One row a gene, best first and ties by gene. Empty places have the partner -1."""
+
+    partners: Array
+    scores: Array
+
+    def pairs(self, backend: Backend) -> tuple[Pairs, Array]:
+        """The filled places as (gene, partner), and their scores."""
+        genes, places = backend.xp.nonzero(self.partners >= 0)
+        pairs = Pairs(genes.astype(np.int32), self.partners[genes, places])
+        return pairs, self.scores[genes, places]
+
+
+def best_partners(
+    scores: PairScores,
+    count: int,
+    *,
+    workers: Workers | None = None,
+    proposal: Partners | None = None,
+) -> Partners:
+    """Each gene's `count` best other genes. A `proposal` has `count + SPARE` rough ones."""
+    xp = scores.backend.xp
+    proposal = proposal or _propose(scores, count + SPARE, workers or scores.backend)
+    filled = proposal.partners >= 0
+    exact = xp.full(filled.shape, -np.inf)
+    exact[filled] = scores.exact(proposal.pairs(scores.backend)[0])
+    best = _first(scores.backend, Partners(proposal.partners, exact), count)
+
+    # A gene left out of a full proposal might yet tie with, or beat, the last one kept.
+    in_doubt = filled[:, -1] & (proposal.scores[:, -1] + scores.error >= best.scores[:, -1])
+    genes = xp.flatnonzero(in_doubt).astype(np.int32)
+    redone = exact_partners(scores, genes, count)
+    best.partners[genes], best.scores[genes] = redone.partners, redone.scores
+    return best
+
+
+def exact_partners(scores: PairScores, genes: Array, count: int) -> Partners:
+    """The `count` best other genes of each of `genes`, without a proposal."""
+    backend, xp = scores.backend, scores.backend.xp
+    best = _empty(backend, len(genes), count, np.float64)
+
+    def fill(rows: slice) -> None:
+        tile = scores.exact_rows(genes[rows])
+        tile[xp.arange(len(tile)), genes[rows]] = -np.inf
+        backend.offer(tile, rows.start, 0, best.scores, best.partners, mirror=False)
+
+    backend.map(fill, spans(len(genes), backend.tile**2 // (2 * scores.genes)))
+    return best
+
+
+def _propose(scores: PairScores, count: int, workers: Workers) -> Partners:
+    strips = spans(scores.genes, scores.backend.tile)
+    tiles = [(rows, columns) for k, rows in enumerate(strips) for columns in strips[k:]]
+    shares = [tiles[k :: workers.workers] for k in range(min(workers.workers, len(tiles)))]
+    found = workers.map(partial(_scan, scores, count), shares)
+    if len(found) == 1:
+        return found[0]
+    xp = scores.backend.xp
+    partners = xp.concatenate([part.partners for part in found], axis=1)
+    rough = xp.concatenate([part.scores for part in found], axis=1)
+    return _reordered(xp, Partners(partners, rough), xp.argsort(-rough, axis=1)[:, :count])
+
+
+def _scan(scores: PairScores, count: int, tiles: list[tuple[slice, slice]]) -> Partners:
+    """The best of some tiles of the upper triangle, each offered to both its sides."""
+    backend = scores.backend
+    best = _empty(backend, scores.genes, count, np.float32)
+    for rows, columns in tiles:
+        tile = scores.rough(rows, columns)
+        if rows == columns:
+            backend.xp.fill_diagonal(tile, -np.inf)
+        corner = rows.start, columns.start
+        backend.offer(tile, *corner, best.scores, best.partners, mirror=rows != columns)
+    return best
+
+
+def _empty(backend: Backend, genes: int, count: int, kind: type) -> Partners:
+    shape, xp = (genes, count), backend.xp
+    return Partners(xp.full(shape, -1, dtype=np.int32), xp.full(shape, -np.inf, dtype=kind))
+
+
+def _first(backend: Backend, found: Partners, count: int) -> Partners:
+    xp = backend.xp
+    found = _reordered(xp, found, xp.argsort(found.partners, axis=1))
+    return _reordered(xp, found, xp.argsort(-found.scores, axis=1, kind="stable")[:, :count])
+
+
+def _reordered(xp: Array, found: Partners, order: Array) -> Partners:
+    return Partners(
+        xp.take_along_axis(found.partners, order, axis=1),
+        xp.take_along_axis(found.scores, order, axis=1),
+    )
