@@ -1,0 +1,1 @@
+"""Stand-ins, examples and references that the tests share."""
