@@ -45,7 +45,7 @@ def embed(graph: Graph, dimensions: int, stream: Stream) -> Embedding:
         if products <= 0:
             break
         cut = float(np.clip(values[-1], 0.2, 0.95))
-        # An even degree keeps the null space alive, so a graph of low rank cannot collapse the block.
+        # An even degree keeps the null space alive, so low rank cannot collapse the block.
         degree = min(max(int(acosh(GROWTH) / acosh(1 / cut)) // 2 * 2, 2), products)
         block = _chebyshev(graph, scale, block, image, cut, degree)
         products -= degree

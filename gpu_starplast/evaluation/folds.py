@@ -1,0 +1,100 @@
+"""Folds: one measured layer's edges to learn and to test on, and what may be read meanwhile."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array
+from gpu_starplast.evaluation.nulls import Nulls
+from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.guard import Removal
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.streams import Stream
+
+# Below these a layer's figures, and any weight learned from it, are mostly noise.
+MIN_EDGES, MIN_TRAINING_EDGES, MIN_TEST_EDGES = 200, 100, 20
+# More edges than these change neither weights nor figures, only the time.
+MAX_TRAINING_EDGES, MAX_TEST_EDGES = 60_000, 20_000
+# The share of a lone network's edges hidden for training, and again for the test.
+LONE_SHARE = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """Edges to learn or to test on, and the nulls among the same genes."""
+
+    edges: Pairs
+    nulls: Nulls
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    layer: str
+    evidence: Evidence
+    training: Side
+    test: Side
+    stream: Stream
+
+    @property
+    def is_lone(self) -> bool:
+        """Whether the layer is predicted from its own other edges, for want of anything else."""
+        return self.evidence.visible is not None
+
+    @property
+    def shortfall(self) -> str:
+        """Why the fold cannot be used, or nothing."""
+        network = self.evidence.network
+        for what, has, needs in (
+            ("edges", network.sizes[network.layers.index(self.layer)], MIN_EDGES),
+            ("training edges", len(self.training.edges), MIN_TRAINING_EDGES),
+            ("held-out edges", len(self.test.edges), MIN_TEST_EDGES),
+        ):
+            if has < needs:
+                return f"{self.layer} has {has:,} {what} and needs {needs}"
+        return ""
+
+
+def hold_out_groups(groups: np.ndarray, fraction: float, stream: Stream) -> np.ndarray:
+    """Marks whole groups, in random order, until they make `fraction` of the genes."""
+    sizes = np.bincount(groups)
+    order = replace(stream, xp=np).named("groups").permutation(len(sizes))
+    held = np.zeros(len(sizes), dtype=bool)
+    held[order] = np.cumsum(sizes[order]) - sizes[order] < fraction * len(groups)
+    return held[groups]
+
+
+def make_fold(
+    everything: Evidence, layer: str, removals: list[Removal], held: np.ndarray, stream: Stream
+) -> Fold:
+    """Training edges have neither end `held`, test edges both."""
+    backend, network, xp = everything.backend, everything.network, everything.backend.xp
+    evidence, members = everything.without(removals), network.members(layer)
+    stream = stream.named("fold", layer)
+    if _has_little_to_read(evidence):
+        draws = stream.named("hidden").uniform(len(members))
+        in_training, in_test = draws < LONE_SHARE, draws >= 1 - LONE_SHARE
+        visible = network.recorded([layer, *evidence.layers])
+        visible[members[in_training | in_test]] = False
+        evidence = replace(evidence, visible=visible)
+        pools = [np.arange(len(held))] * 2
+    else:
+        edges, is_held = network.edges[members], xp.asarray(held)
+        a_held, b_held = is_held[edges.a], is_held[edges.b]
+        in_training, in_test = ~(a_held | b_held), a_held & b_held
+        pools = [np.flatnonzero(~held), np.flatnonzero(held)]
+
+    own, degrees = network.recorded([layer]), backend.to_host(evidence.graph.degrees)
+
+    def side(chosen: Array, at_most: int, pool: np.ndarray) -> Side:
+        numbers = members[xp.flatnonzero(chosen)]
+        numbers = numbers[stream.named("sample", at_most).sample(len(numbers), at_most)]
+        return Side(network.edges[numbers], Nulls(network.graph, own, pool, degrees))
+
+    training = side(in_training, MAX_TRAINING_EDGES, pools[0])
+    return Fold(layer, evidence, training, side(in_test, MAX_TEST_EDGES, pools[1]), stream)
+
+
+def _has_little_to_read(evidence: Evidence) -> bool:
+    network = evidence.network
+    sizes = [network.sizes[network.layers.index(layer)] for layer in evidence.layers]
+    return not evidence.permits(evidence.table.columns).any() and sum(sizes) < MIN_EDGES

@@ -1,0 +1,84 @@
+"""Which columns and layers say the same as a label."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gpu_starplast.inputs.dataset import Dataset
+from gpu_starplast.numerics.ranks import average_ranks
+
+# At this strength a column is a stand-in for the label, not evidence about it.
+ASSOCIATED = 0.8
+# On fewer genes or edges than this, a strong association comes by chance.
+MIN_OVERLAP = 10
+# No experiment keeps this close to a label's classes; a layer made from the label does.
+PURE = 0.98
+MIN_PURE_EDGES = 100
+
+Values = NDArray[np.float64]
+Codes = NDArray[np.int64]
+
+
+def associated_columns(data: Dataset, label: str) -> dict[str, float]:
+    """Other columns at `ASSOCIATED` or more: Spearman, Cramér's V or correlation ratio, by type."""
+    columns = {name: _codes(column) for name, column in data.labels.items()}
+    columns |= dict(zip(data.measurements, data.measurements.to_numpy(float).T, strict=True))
+    target = columns.pop(label)
+    strengths = {name: association(target, column) for name, column in columns.items()}
+    return {name: strength for name, strength in strengths.items() if strength >= ASSOCIATED}
+
+
+def layers_restating(data: Dataset, label: str) -> list[str]:
+    """Layers whose edges between labelled genes all but always stay within one class."""
+    codes = _codes((data.labels if label in data.labels else data.measurements)[label])
+    shares = np.bincount(codes[codes >= 0]) / max((codes >= 0).sum(), 1)
+    chance, restating = shares @ shares, []
+    for name, layer in data.layers.items():
+        a, b = codes[layer.a], codes[layer.b]
+        same = (a == b)[(a >= 0) & (b >= 0)]
+        if len(same) >= MIN_PURE_EDGES and same.mean() - chance > PURE * (1 - chance):
+            restating.append(name)
+    return restating
+
+
+def association(first: NDArray, second: NDArray) -> float:
+    """From 0 to 1. Floats are measurements (NaN missing); integers are classes (-1 missing)."""
+    both = _known(first) & _known(second)
+    first, second = sorted((first[both], second[both]), key=lambda column: column.dtype.kind)
+    if len(first) < MIN_OVERLAP or np.ptp(first) == 0 or np.ptp(second) == 0:
+        return 0.0
+    if second.dtype.kind == "f":
+        return abs(float(np.corrcoef(average_ranks(np, np.stack([first, second])))[0, 1]))
+    classes = np.unique(second, return_inverse=True)[1]
+    if first.dtype.kind == "f":
+        ranks = average_ranks(np, first[None])[0]
+        return max(_correlation_ratio(first, classes), _correlation_ratio(ranks, classes))
+    return _cramers_v(np.unique(first, return_inverse=True)[1], classes)
+
+
+def _correlation_ratio(values: Values, classes: Codes) -> float:
+    """Corrected for the number of classes, or a class per gene would explain every column."""
+    sizes = np.bincount(classes)
+    if len(sizes) == len(values):
+        return 0.0
+    residuals = values - (np.bincount(classes, values) / sizes)[classes]
+    within = residuals @ residuals / (len(values) - len(sizes))
+    return float(np.sqrt(max(1 - within / values.var(ddof=1), 0)))
+
+
+def _cramers_v(first: Codes, second: Codes) -> float:
+    """With Bergsma's correction for the number of classes."""
+    genes, rows, columns = len(first), np.bincount(first), np.bincount(second)
+    cells, counts = np.unique(first * len(columns) + second, return_counts=True)
+    phi = (counts**2 / (rows[cells // len(columns)] * columns[cells % len(columns)])).sum() - 1
+    phi -= (len(rows) - 1) * (len(columns) - 1) / (genes - 1)
+    room = min(free - free**2 / (genes - 1) for free in (len(rows) - 1, len(columns) - 1))
+    return float(np.sqrt(max(phi, 0) / room)) if room > 0 else 0.0
+
+
+def _codes(column: pd.Series) -> Codes:
+    return pd.factorize(column)[0].astype(np.int64)
+
+
+def _known(column: NDArray) -> NDArray[np.bool_]:
+    return np.isfinite(column) if column.dtype.kind == "f" else column >= 0

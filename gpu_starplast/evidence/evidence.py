@@ -1,0 +1,85 @@
+"""What one model may read: everything permitted, or that less what a fold holds out."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.evidence.guard import Removal, removed_names
+from gpu_starplast.evidence.network import Network, unite_layers
+from gpu_starplast.evidence.table import Table, rank_table
+from gpu_starplast.inputs.dataset import Dataset
+from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.nearest import Cosines
+
+# Labels whose being shared is a source, and the layers that would already say so.
+SHARED_LABELS = {"orthogroup": ("orthogroup",), "pfam": ("pfam", "domain")}
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    network: Network
+    table: Table
+    labels: dict[str, Array]  # class codes by column, -1 where there is none
+    removed: tuple[Removal, ...] = ()
+    # When set, marks the edges of the graph in place of the layers: a lone network's own test.
+    visible: Array | None = None
+
+    @property
+    def backend(self) -> Backend:
+        return self.network.graph.backend
+
+    @property
+    def genes(self) -> int:
+        return self.network.graph.genes
+
+    def without(self, removals: list[Removal]) -> "Evidence":
+        return replace(self, removed=(*self.removed, *removals))
+
+    @cached_property
+    def layers(self) -> list[str]:
+        banned = removed_names(self.removed, "layer")
+        return [layer for layer in self.network.layers if layer not in banned]
+
+    def permits(self, columns: list[str]) -> np.ndarray:
+        banned = removed_names(self.removed, "column")
+        return np.array([column not in banned for column in columns], dtype=bool)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The union of the layers that may be read."""
+        if self.visible is not None:
+            return self.network.graph.restricted(self.visible)
+        if self.layers == self.network.layers:
+            return self.network.graph
+        return self.network.graph.restricted(self.network.recorded(self.layers))
+
+    @cached_property
+    def cosines(self) -> Cosines:
+        ranks, permitted = self.table.ranks, self.permits(self.table.columns)
+        if not permitted.all():
+            ranks = ranks * self.backend.xp.asarray(permitted.astype(np.float32))
+        return Cosines(self.backend, ranks)
+
+    @cached_property
+    def known(self) -> Array:
+        """Whether there is anything to go on for each gene."""
+        permitted = self.backend.xp.asarray(self.permits(self.table.columns))
+        return (self.graph.degrees > 0) | (self.table.measured & permitted).any(axis=1)
+
+
+def gather_evidence(backend: Backend, data: Dataset, banned: list[Removal]) -> Evidence:
+    """Move all that is not banned to the backend."""
+    columns = removed_names(banned, "column")
+    layers = {name.casefold() for name in data.layers}
+    labels = {
+        name: backend.xp.asarray(pd.factorize(column)[0].astype(np.int32))
+        for name, column in data.labels.items()
+        if name not in columns
+        and name.casefold() in SHARED_LABELS
+        and layers.isdisjoint(SHARED_LABELS[name.casefold()])
+    }
+    network = unite_layers(backend, data, removed_names(banned, "layer"))
+    return Evidence(network, rank_table(backend, data, columns), labels)

@@ -1,0 +1,55 @@
+"""The permitted layers, over the union of their edges."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.inputs.dataset import Dataset, Layer
+from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.ranks import average_ranks
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    layers: list[str]
+    sizes: list[int]
+    edges: Pairs  # of any layer, sorted
+    graph: Graph
+    # A row a layer: each edge's float32 percentile among the layer's weights, 0 if unrecorded.
+    # A last column of zeros answers for the edge number -1.
+    strengths: Array
+
+    def members(self, layer: str) -> Array:
+        """The numbers of the layer's edges."""
+        return self.graph.backend.xp.flatnonzero(self.strengths[self.layers.index(layer)])
+
+    def recorded(self, layers: list[str]) -> Array:
+        """For each edge number, and for -1, whether any of these layers records it."""
+        found = self.graph.backend.xp.zeros(self.strengths.shape[1], dtype=bool)
+        for layer in layers:
+            found |= self.strengths[self.layers.index(layer)] > 0
+        return found
+
+
+def unite_layers(backend: Backend, data: Dataset, banned: set[str]) -> Network:
+    xp = backend.xp
+    layers = [layer for name, layer in sorted(data.layers.items()) if name not in banned]
+    keys = [Pairs(xp.asarray(layer.a), xp.asarray(layer.b)).keys() for layer in layers]
+    united = backend.distinct(xp.concatenate([xp.zeros(0, dtype=np.int64), *keys]))
+    strengths = xp.zeros((len(layers), len(united) + 1), dtype=np.float32)
+
+    def fill(row: int) -> None:
+        strengths[row][xp.searchsorted(united, keys[row])] = _percentiles(backend, layers[row])
+
+    backend.map(fill, range(len(layers)))
+    edges = Pairs.from_keys(united)
+    graph = Graph.from_edges(backend, len(data.genes), edges)
+    names = [layer.name for layer in layers]
+    return Network(names, [len(layer) for layer in layers], edges, graph, strengths)
+
+
+def _percentiles(backend: Backend, layer: Layer) -> Array:
+    ranks = average_ranks(backend.xp, backend.xp.asarray(layer.weights)[None])[0]
+    return (ranks / max(len(layer), 1)).astype(np.float32)

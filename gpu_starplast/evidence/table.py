@@ -1,0 +1,59 @@
+"""The permitted measurements, as centred percentile ranks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.inputs.dataset import Dataset
+from gpu_starplast.numerics.nearest import on_grid
+from gpu_starplast.numerics.pairs import spans
+from gpu_starplast.numerics.ranks import average_ranks
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A row a gene. The columns of one experiment stand together."""
+
+    columns: list[str]
+    experiments: list[str]  # of each column
+    ranks: Array  # float32 percentile minus 0.5, and 0 where missing
+    measured: Array
+
+
+def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> Table:
+    """The columns not banned, less those that are constant."""
+    xp, genes = backend.xp, len(data.genes)
+    places = {column: place for place, column in enumerate(data.measurements)}
+    listed = [
+        (column, name)
+        for name, experiment in sorted(data.experiments.items())
+        for column in sorted(experiment.columns)
+        if column in places and column not in banned
+    ]
+    chosen = xp.asarray(np.array([places[column] for column, _ in listed], dtype=np.int64))
+    block = data.measurements.to_numpy() if listed else np.empty((genes, 0))
+    values = xp.asarray(block.T)
+    ranks = xp.empty((len(listed), genes), dtype=np.float32)
+    measured = xp.empty(ranks.shape, dtype=bool)
+
+    def rank(columns: slice) -> Array:
+        rows = values[chosen[columns]]
+        known = measured[columns] = xp.isfinite(rows)
+        rows = xp.where(known, rows, np.inf)
+        counts = xp.maximum(known.sum(axis=1, keepdims=True), 1)
+        ranks[columns] = on_grid(xp, average_ranks(xp, rows) / counts - 0.5) * known
+        return ((rows != rows.min(axis=1, keepdims=True)) & known).any(axis=1)
+
+    parts = backend.map(rank, spans(len(listed), backend.batch // genes))
+    varies = [flag for part in parts for flag in backend.to_host(part)]
+    if not all(varies):
+        kept = xp.asarray(np.array(varies))
+        ranks, measured = ranks[kept], measured[kept]
+    listed = [entry for entry, flag in zip(listed, varies, strict=True) if flag]
+    return Table(
+        [column for column, _ in listed],
+        [name for _, name in listed],
+        xp.ascontiguousarray(ranks.T),
+        xp.ascontiguousarray(measured.T),
+    )
