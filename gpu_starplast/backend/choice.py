@@ -1,37 +1,72 @@
-"""Choosing a backend. No CUDA library loads until one is asked for."""
+"""Choosing a backend. No CUDA library loads until a card is found and its backend is wanted."""
 
+from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
 from cpu_fallback.backend import NumpyBackend
+from gpu_starplast.backend.driver import find_card
 from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.errors import BackendError, InputError
 
 # In the order that `auto` tries them.
-NAMES = ("cupy", "numpy")
+NAMES = ("rapids", "cupy", "numpy")
+# The modules that each GPU backend imports.
+LIBRARIES = {"rapids": ("cupy", "cudf", "cuml", "pylibcugraph"), "cupy": ("cupy",)}
 
 
 def get_backend(backend: str | Backend = "auto") -> Backend:
     """The backend of this name, or for `auto` the first that works. Never a quiet fallback."""
     if not isinstance(backend, str):
         return backend
-    if backend == "numpy":
+    if backend == "auto":
+        for name in NAMES[:-1]:
+            with suppress(BackendError):
+                return get_backend(name)
         return NumpyBackend()
-    if backend == "cupy":
-        return _cupy()
-    if backend != "auto":
+    if backend not in NAMES:
         raise InputError(f"unknown backend {backend!r}; choose auto, {', '.join(NAMES)}")
-    for name in NAMES[:-1]:
-        try:
-            return get_backend(name)
-        except BackendError:
-            continue
-    return NumpyBackend()
+    return NumpyBackend() if backend == "numpy" else _gpu_backend(backend)()
 
 
-def _cupy() -> Backend:
-    if find_spec("cupy") is None:
-        raise BackendError("the cupy backend needs CuPy: pip install '.[cupy-cu13]'")
-    if not import_module("cupy").is_available():
-        raise BackendError("the cupy backend found no CUDA device; check nvidia-smi")
-    return import_module("gpu_starplast.backend.cupy_backend").CupyBackend()
+@cache
+def _gpu_backend(name: str) -> type[Backend]:
+    missing = [library for library in LIBRARIES[name] if find_spec(library) is None]
+    if find_card() is None:
+        install = f" With one, it also needs: {_install_step(name)}" if missing else ""
+        raise BackendError(
+            f"the {name} backend needs an NVIDIA GPU, and none answers here. Check nvidia-smi "
+            f"and CUDA_VISIBLE_DEVICES, or run with --backend numpy.{install}"
+        )
+    if missing:
+        raise BackendError(
+            f"the {name} backend needs {', '.join(missing)}. Install with: {_install_step(name)}"
+        )
+    try:
+        engine = _load(name)
+        engine().try_out()
+    except Exception as error:  # A broken CUDA install fails with errors of every kind.
+        raise BackendError(
+            f"the {name} backend is installed but cannot start ({type(error).__name__}: {error}). "
+            f"If the card is free, install again with: {_install_step(name)}"
+        ) from error
+    return engine
+
+
+def _load(name: str) -> Any:
+    cuda = import_module("cupy").cuda
+    allocator = cuda.get_allocator()
+    try:
+        module = import_module(f"gpu_starplast.backend.{name}_backend")
+    finally:
+        # Importing RAPIDS takes CuPy's memory pool away, which makes every temporary array slow.
+        cuda.set_allocator(allocator)
+    return getattr(module, f"{name.title()}Backend")
+
+
+def _install_step(name: str) -> str:
+    card = find_card()
+    release = 12 if card and card.cuda < (13, 0) else 13
+    return f"pip install '.[{name}-cu{release}]' (in the project's folder)"

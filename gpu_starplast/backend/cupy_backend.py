@@ -38,6 +38,12 @@ def as_genes(*arrays: Array) -> list[Array]:
     return [cupy.ascontiguousarray(array, dtype=np.int32) for array in arrays]
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """cuGraph, cuBLAS and the CUDA runtime say so only in the text of a RuntimeError."""
+    words = ("bad_alloc", "out_of_memory", "out of memory", "ALLOC_FAILED")
+    return isinstance(error, MemoryError) or any(word in str(error) for word in words)
+
+
 class CupyBackend:
     name = "cupy"
     # Large enough to hide the cost of a launch, small enough for an 8 GB card.
@@ -58,11 +64,18 @@ class CupyBackend:
             # The host only solves small systems, where waking BLAS threads costs the most.
             with threads.single_threaded_blas():
                 yield
-        except MemoryError as error:
+        except (MemoryError, RuntimeError) as error:
+            if isinstance(error, BackendError) or not is_out_of_memory(error):
+                raise
             raise BackendError(
                 f"the {self.name} backend ran out of memory ({error}). Free the card, use a "
                 "larger one, or run with --backend numpy."
             ) from error
+
+    def try_out(self) -> None:
+        """Raise unless the card, the kernel compiler and cuBLAS all work."""
+        square, genes = cupy.ones((2, 2)), cupy.zeros(1, dtype=np.int32)
+        self.to_host(self.dot_pairs(square @ square, square, genes, genes))
 
     def to_host(self, array: Array) -> Any:
         return cupy.asnumpy(array)

@@ -8,6 +8,11 @@ from typing import Any, Protocol, TypeAlias
 Array: TypeAlias = Any
 
 
+def cosine_error(columns: int) -> float:
+    """The most that a float32 cosine can be off: a dot product, and in cuML two norms as well."""
+    return (2 * columns + 16) * 2.0**-24
+
+
 class Workers(Protocol):
     """Somewhere to run independent tasks: a backend's own threads, or a cluster."""
 
@@ -64,7 +69,7 @@ class Backend(Workers, Protocol):
         """Each row's `count` nearest *other* rows and their cosines, best first, ties in any order.
 
         Rows are float32 of unit length, and more than `count`. The answer need only be right to
-        float32 error, as it is rescored. None leaves the proposal to the shared tiled search.
+        `cosine_error`, as it is rescored. None leaves the proposal to the shared tiled search.
         """
 
     def start_fit(self, features: Array, labels: Array, weights: Array) -> Any | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gpu_starplast.backend.protocol import Array, Backend, Workers
+from gpu_starplast.backend.protocol import Array, Backend, Workers, cosine_error
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.search import SPARE, Partners, best_partners
 
@@ -32,8 +32,7 @@ class Cosines:
 
     @property
     def error(self) -> float:
-        # The worst case of a float32 dot product of unit vectors.
-        return (self.rows.shape[1] + 8) * 2.0**-24
+        return cosine_error(self.rows.shape[1])
 
     @cached_property
     def lengths(self) -> Array:

@@ -8,10 +8,10 @@ import pytest
 
 from gpu_starplast import BackendError
 from gpu_starplast.backend.choice import get_backend
-from tests.support import cupy_stand_in, host_kernels
+from tests.support import cupy_stand_in, host_kernels, rapids_stand_ins
 
-STAND_INS = ["cupy-stand-in"]
-ON_GPU = [pytest.param(name, marks=pytest.mark.gpu) for name in ("cupy", "rapids")[:1]]
+STAND_INS = ["cupy-stand-in", "rapids-stand-in"]
+ON_GPU = [pytest.param(name, marks=pytest.mark.gpu) for name in ("cupy", "rapids")]
 
 
 def make_backend(name):
@@ -30,12 +30,12 @@ def make_backend(name):
 @cache
 def modules_over_stand_ins():
     """Private copies of the backends' modules, so that `auto` never meets a stand-in."""
-    replaced = {"cupy": cupy_stand_in}
+    replaced = {"cupy": cupy_stand_in, **rapids_stand_ins.MODULES}
     loaded = {}
     with pytest.MonkeyPatch.context() as patch:
         for name, module in replaced.items():
             patch.setitem(sys.modules, name, module)
-        for name in ("cupy",):
+        for name in ("cupy", "rapids"):
             spec = importlib.util.find_spec(f"gpu_starplast.backend.{name}_backend")
             loaded[name] = importlib.util.module_from_spec(spec)
             patch.setitem(sys.modules, spec.name, loaded[name])

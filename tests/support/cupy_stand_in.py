@@ -15,6 +15,10 @@ ndarray = DeviceArray
 cuda = SimpleNamespace(runtime=SimpleNamespace(deviceSynchronize=lambda: None))
 
 
+def get_default_memory_pool():
+    return SimpleNamespace(free_all_blocks=lambda: None)
+
+
 def asnumpy(array):
     return array.get() if isinstance(array, DeviceArray) else np.asarray(array)
 

@@ -167,9 +167,8 @@ def call(name, function, /, *arguments, **options):
         for size in arguments[0] if listed else arguments[:1]:
             if isinstance(size, DeviceArray):
                 operator.index(size)
-    elif listed and not all(isinstance(part, DeviceArray) for part in arguments[0]):
-        if name in TAKE_SEQUENCES:
-            raise TypeError(f"CuPy's {name} takes only CuPy arrays")
+    elif listed and name in TAKE_SEQUENCES and set(map(type, arguments[0])) != {DeviceArray}:
+        raise TypeError(f"CuPy's {name} takes only CuPy arrays")
     if name.endswith("sort") and name != "lexsort":
         if options.get("kind") not in (None, "stable"):
             raise ValueError("kind can only be None or 'stable'")

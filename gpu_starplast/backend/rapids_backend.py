@@ -1,0 +1,191 @@
+"""The `rapids` backend: `cupy` with four steps handed to cuDF, cuGraph and cuML."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import cudf
+import cuml
+import cupy
+import numpy as np
+import pylibcugraph
+
+from gpu_starplast.backend import spot_checks
+from gpu_starplast.backend.cupy_backend import CupyBackend, as_genes, is_out_of_memory
+from gpu_starplast.backend.protocol import Array
+from gpu_starplast.errors import BackendError
+
+# Close enough that two or three Newton steps finish the fit.
+FIT_TOLERANCE = 1e-6
+# cuML logs a stalled line search to standard output, where our tables go.
+SILENT = 0
+
+
+class RapidsBackend(CupyBackend):
+    name = "rapids"
+
+    def strongest_edges(self, a: Array, b: Array, place: Array, count: int) -> Array:
+        if not len(a) or not count:
+            return cupy.zeros(0, dtype=np.int64)
+        genes, edges = self._call("cuDF", _strongest_ends, a, b, place, count)
+        right = spot_checks.strongest_edges(cupy, a, b, place, count, genes, edges)
+        _require(right, "cuDF", "strongest edges")
+        return edges
+
+    def distinct(self, keys: Array) -> Array:
+        if not len(keys):
+            return keys
+        found = self._call("cuDF", _distinct, keys)
+        _require(spot_checks.distinct(cupy, keys, found), "cuDF", "distinct pairs")
+        return found
+
+    def shared_partners(
+        self, offsets: Array, partners: Array, worth: Array, a: Array, b: Array
+    ) -> Array:
+        sums = self._call("cuGraph", _shared_worth, offsets, partners, worth, a, b, self.batch)
+        sample = spot_checks.spread(cupy, len(a), spot_checks.PAIRS)
+        expected = super().shared_partners(offsets, partners, worth, a[sample], b[sample])
+        _require(bool((sums[sample] == expected).all()), "cuGraph", "shared partners")
+        return sums
+
+    def propose_nearest(self, rows: Array, count: int) -> tuple[Array, Array]:
+        partners, cosines = self._call("cuML", _nearest, rows, count)
+        _require(spot_checks.nearest(cupy, rows, partners, cosines), "cuML", "nearest genes")
+        return partners, cosines
+
+    def start_fit(self, features: Array, labels: Array, weights: Array) -> Any:
+        point = self._call("cuML", _fit, features, labels, weights)
+        _require(spot_checks.fit(cupy, features, labels, weights, point), "cuML", "logistic fit")
+        return point
+
+    def _call(self, library: str, step: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return step(*arguments)
+        except (MemoryError, RuntimeError, TypeError, ValueError) as error:
+            if not is_out_of_memory(error):
+                raise BackendError(
+                    f"{library} failed ({error}). Run with --backend cupy, which gives the same "
+                    "results without RAPIDS."
+                ) from error
+        # RAPIDS allocates through RMM, which cannot use the idle memory in CuPy's pool.
+        cupy.get_default_memory_pool().free_all_blocks()
+        return step(*arguments)
+
+
+def _require(right: bool, library: str, result: str) -> None:
+    if not right:
+        raise BackendError(
+            f"{library} gave a wrong result for the {result}, so the run was stopped. Run with "
+            "--backend cupy, and report this with the output of `gpu-starplast doctor`."
+        )
+
+
+def _hand_over() -> None:
+    """cuGraph and cuML work on streams of their own, and read bare pointers."""
+    cupy.cuda.runtime.deviceSynchronize()
+
+
+def _strongest_ends(a: Array, b: Array, place: Array, count: int) -> tuple[Array, Array]:
+    """Each gene beside each of its strongest edges, in order."""
+    edges = cupy.arange(len(a))
+    ends = cudf.DataFrame(
+        {
+            "gene": cupy.concatenate([a, b]),
+            "place": cupy.concatenate([place, place]),
+            "edge": cupy.concatenate([edges, edges]),
+        }
+    )
+    # For any one gene, the order of edges is that of partners.
+    ends = ends.sort_values(["gene", "place", "edge"], ignore_index=True)
+    kept = ends[ends.groupby("gene").cumcount() < count]
+    return kept["gene"].to_cupy(), kept["edge"].to_cupy()
+
+
+def _distinct(keys: Array) -> Array:
+    found = cudf.Series(cupy.ascontiguousarray(keys)).drop_duplicates(ignore_index=True)
+    return found.sort_values(ignore_index=True).to_cupy()
+
+
+def _shared_worth(
+    offsets: Array, partners: Array, worth: Array, a: Array, b: Array, batch: int
+) -> Array:
+    """Weighted overlap is the shared worth over the smaller total worth: multiply that back.
+
+    Worths are integers, so float64 sums them exactly and rounding undoes the division.
+    """
+    sums = cupy.zeros(len(a), dtype=np.int64)
+    degrees = offsets[1:] - offsets[:-1]
+    smaller = cupy.minimum(degrees[a], degrees[b])
+    asked = cupy.flatnonzero(smaller)
+    if not len(asked):
+        return sums
+    weights = worth[partners]
+    running = cupy.concatenate([cupy.zeros(1, dtype=np.int64), cupy.cumsum(weights)])
+    totals = running[offsets[1:]] - running[offsets[:-1]]
+    handle = pylibcugraph.ResourceHandle()
+    graph = _double_cover(handle, offsets, partners, weights)
+
+    # cuGraph holds the shared partners of all the pairs of a call at once.
+    held = cupy.cumsum(smaller[asked])
+    limits = cupy.arange(0, int(held[-1]), batch)
+    starts = cupy.searchsorted(held, limits, side="right").tolist()
+    for start, stop in pairwise(sorted({*starts, len(asked)})):
+        pairs = asked[start:stop]
+        first, second = as_genes(a[pairs], b[pairs])
+        _hand_over()
+        *_, overlap = pylibcugraph.overlap_coefficients(
+            handle, graph, first, second, use_weight=True, do_expensive_check=False
+        )
+        _hand_over()
+        shared = overlap * cupy.minimum(totals[first], totals[second])
+        sums[pairs] = cupy.rint(shared).astype(np.int64)
+    return sums
+
+
+def _double_cover(handle: Any, offsets: Array, partners: Array, weights: Array) -> Any:
+    """Genes joined to *copies* of their partners: an edge can then weigh what the partner does."""
+    genes = len(offsets) - 1
+    owners = cupy.searchsorted(offsets, cupy.arange(len(partners)), side="right") - 1
+    owners, copies = as_genes(owners, partners + genes)
+    sources, targets = cupy.concatenate([owners, copies]), cupy.concatenate([copies, owners])
+    both_ways = cupy.concatenate([weights, weights]).astype(np.float64)
+    vertices = cupy.arange(2 * genes, dtype=np.int32)
+    _hand_over()
+    graph = pylibcugraph.SGGraph(
+        resource_handle=handle,
+        graph_properties=pylibcugraph.GraphProperties(is_symmetric=True, is_multigraph=False),
+        src_or_offset_array=sources,
+        dst_or_index_array=targets,
+        weight_array=both_ways,
+        vertices_array=vertices,
+        store_transposed=False,
+        renumber=False,
+        do_expensive_check=False,
+    )
+    _hand_over()
+    return graph
+
+
+def _nearest(rows: Array, count: int) -> tuple[Array, Array]:
+    rows = cupy.ascontiguousarray(rows)
+    search = cuml.NearestNeighbors(
+        n_neighbors=count + 1, algorithm="brute", metric="cosine", output_type="cupy"
+    )
+    _hand_over()
+    distances, found = search.fit(rows).kneighbors(rows)
+    # Among equal rows, a row itself may come anywhere in its list, or not at all.
+    distances[found == cupy.arange(len(rows))[:, None]] = np.inf
+    order = cupy.argsort(distances, axis=1)[:, :count]
+    partners = cupy.take_along_axis(found, order, axis=1).astype(np.int32)
+    return partners, 1 - cupy.take_along_axis(distances, order, axis=1)
+
+
+def _fit(features: Array, labels: Array, weights: Array) -> Any:
+    # cuML's loss and gradient agree only for weights of mean 1, so C takes their scale.
+    scale = float(weights.mean())
+    model = cuml.LogisticRegression(C=scale, tol=FIT_TOLERANCE, verbose=SILENT, output_type="cupy")
+    table = cupy.ascontiguousarray(features).T
+    classes, shares = labels.astype(np.int32), weights / scale
+    _hand_over()
+    model.fit(table, classes, sample_weight=shares)
+    return np.concatenate([cupy.asnumpy(model.intercept_), cupy.asnumpy(model.coef_)[0]])
