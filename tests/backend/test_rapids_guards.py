@@ -1,0 +1,74 @@
+"""Over stand-ins that are made to go wrong: a fault in RAPIDS stops the run with a next step."""
+
+import pytest
+
+from gpu_starplast import BackendError
+from tests.support import rapids_stand_ins as fake
+from tests.support.backends import make_backend
+from tests.support.workload import run_rapids_steps
+
+CUGRAPH = fake.MODULES["pylibcugraph"]
+
+
+def flip_sign(model):
+    model.coef_ = -model.coef_
+    return model
+
+
+FAULTS = {
+    "ranks from one": (fake.GroupBy, "cumcount", lambda s: fake.Series(s._series + 1), "edges"),
+    "sorted backwards": (
+        fake.DataFrame,
+        "sort_values",
+        lambda found: fake.DataFrame(found._frame[::-1]),
+        "edges",
+    ),
+    "keys unsorted": (fake.Series, "sort_values", lambda s: fake.Series(s._series[::-1]), "pairs"),
+    "keys lost": (fake.Series, "drop_duplicates", lambda s: fake.Series(s._series[::2]), "pairs"),
+    "pairs shuffled": (CUGRAPH, "overlap_coefficients", lambda r: [r[2][::-1]], "partners"),
+    "float32 overlap": (CUGRAPH, "overlap_coefficients", lambda r: [r[2].astype("f4")], "partners"),
+    "half precision": (
+        fake.NearestNeighbors,
+        "kneighbors",
+        lambda found: (found[0].astype("f2").astype("f4"), found[1]),
+        "genes",
+    ),
+    "no neighbour": (fake.NearestNeighbors, "kneighbors", lambda r: (r[0], r[1] - 1), "genes"),
+    "classes swapped": (fake.LogisticRegression, "fit", flip_sign, "fit"),
+}
+
+
+@pytest.mark.parametrize(("owner", "name", "spoil", "result"), FAULTS.values(), ids=FAULTS)
+def test_a_wrong_result_stops_the_run(monkeypatch, owner, name, spoil, result):
+    sound = getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given, **options: spoil(sound(*given, **options)))
+    with pytest.raises(BackendError, match=rf"wrong result for the \w+ {result}.*--backend cupy"):
+        run_rapids_steps(make_backend("rapids-stand-in"))
+
+
+def fail_with(monkeypatch, *errors):
+    errors, sound = list(errors), CUGRAPH.SGGraph
+
+    def build_graph(**options):
+        if errors:
+            raise errors.pop()
+        return sound(**options)
+
+    monkeypatch.setattr(CUGRAPH, "SGGraph", build_graph)
+    return errors
+
+
+def test_an_error_inside_a_library_names_it_and_the_way_round(monkeypatch):
+    fail_with(monkeypatch, TypeError("unexpected keyword argument"))
+    with pytest.raises(BackendError, match=r"cuGraph failed \(unexpected.*--backend cupy"):
+        run_rapids_steps(make_backend("rapids-stand-in"))
+
+
+def test_a_step_that_runs_out_of_memory_is_tried_once_more(monkeypatch):
+    full = RuntimeError("CUGRAPH_UNKNOWN_ERROR std::bad_alloc: out_of_memory")
+    waiting = fail_with(monkeypatch, full)
+    run_rapids_steps(make_backend("rapids-stand-in"))
+    assert not waiting
+    fail_with(monkeypatch, full, full)
+    with pytest.raises(BackendError, match="rapids backend ran out of memory"):
+        run_rapids_steps(make_backend("rapids-stand-in"))

@@ -1,0 +1,61 @@
+"""The stand-in for CuPy refuses what CuPy refuses: otherwise tests over it would show nothing."""
+
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support import cupy_api
+from tests.support import cupy_stand_in as xp
+from tests.support.backends import make_backend
+
+MISTAKES = {
+    "silent conversion": lambda x: np.asarray(x),
+    "conversion by pandas": lambda x: pd.DataFrame({"x": x}),
+    "a host operand": lambda x: x + np.arange(4),
+    "a host operand first": lambda x: np.arange(4) * x,
+    "a list operand": lambda x: xp.maximum(x, [1, 2, 3, 4]),
+    "a host argument": lambda x: xp.concatenate([x, np.arange(4)]),
+    "a list argument": lambda x: xp.concatenate([[0], x]),
+    "a host value": lambda x: x.__setitem__(slice(None), np.arange(4)),
+    "indexing a host array": lambda x: np.arange(4)[x],
+    "a device number as a count": lambda x: range(x.sum()),
+    "a device number as a size": lambda x: xp.zeros(x.max()),
+    "a device number as a key": lambda x: {x[0]: 1},
+    "a missing function": lambda x: xp.insert(x, 0, 1),
+    "a missing keyword": lambda x: x.max(initial=0),
+    "a masked ufunc": lambda x: xp.divide(x, x, where=x > 0),
+    "a missing ufunc method": lambda x: xp.maximum.accumulate(x),
+    "lexsort of a tuple": lambda x: xp.lexsort((x, x)),
+    "a kind of sort": lambda x: xp.argsort(x, kind="mergesort"),
+    "a race": lambda x: x.__setitem__(x // 2, x),
+    "text": lambda x: xp.asarray(["GRA17"]),
+}
+
+
+@pytest.mark.parametrize("mistake", MISTAKES.values(), ids=MISTAKES)
+def test_mistakes_are_refused(mistake):
+    with pytest.raises((TypeError, AttributeError, ValueError)):
+        mistake(xp.arange(4))
+
+
+@pytest.mark.parametrize("kind", ["strided", "narrow", "on the host"])
+def test_kernels_refuse_arrays_that_they_would_misread(kind):
+    backend, genes = make_backend("cupy-stand-in"), xp.zeros(1, dtype=np.int32)
+    offsets = {
+        "strided": xp.zeros(4, dtype=np.int64)[::2],
+        "narrow": xp.zeros(2, dtype=np.int32),
+        "on the host": np.zeros(2, dtype=np.int64),
+    }
+    with pytest.raises((TypeError, ValueError), match="offsets was given"):
+        backend.find_entries(offsets[kind], genes, genes, genes)
+
+
+@pytest.mark.skipif(find_spec("cupy") is None, reason="CuPy is not installed")
+def test_the_stand_in_offers_nothing_that_the_installed_cupy_lacks():
+    installed = {name: words for name, *words in map(str.split, cupy_api.describe_installed())}
+    for name, words in cupy_api.recorded().items():
+        # Which names exist also depends on the NumPy beside it.
+        if hasattr(np, name) or "." in name:
+            assert set(words) <= set(installed[name]), name

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+from scipy.stats import rankdata
+
+from gpu_starplast.numerics.ranks import auroc, average_ranks
+
+
+@pytest.mark.parametrize("shape", [(0, 4), (3, 0), (1, 1), (5, 1), (4, 50)])
+@pytest.mark.parametrize("values", [[7.0], [-np.inf, -0.0, 0.0, 1.0, np.inf], np.arange(999.0)])
+def test_average_ranks_are_scipy_s(backend, shape, values):
+    rows = np.random.default_rng(0).choice(values, shape[::-1])
+    found = average_ranks(backend.xp, backend.xp.asarray(rows).T)
+    np.testing.assert_array_equal(backend.to_host(found), rankdata(rows.T, axis=1))
+
+
+@pytest.mark.parametrize("levels", [1, 3, 10**6])
+@pytest.mark.parametrize("sizes", [(1, 1), (40, 7), (7, 90)])
+def test_auroc_counts_every_comparison(backend, levels, sizes):
+    random = np.random.default_rng(levels)
+    positives, negatives = (random.integers(0, levels, size) / levels for size in sizes)
+    expected = np.mean([(p > n) + (p == n) / 2 for p in positives for n in negatives])
+    round_off = random.normal(size=sizes[0]) * 1e-13
+    scores = map(backend.xp.asarray, (positives + round_off, negatives))
+    assert auroc(backend.xp, *scores) == pytest.approx(expected, abs=1e-15)
+
+
+def test_auroc_needs_both_classes(backend):
+    some, none = backend.xp.ones(3), backend.xp.ones(0)
+    assert np.isnan([auroc(backend.xp, some, none), auroc(backend.xp, none, some)]).all()
