@@ -27,7 +27,7 @@ def record_calls():
 @pytest.mark.parametrize("name", sorted(CALLS.keys() - COMPILED))
 def test_calls_bind(name):
     assert CALLS[name], "the backend no longer makes this call"
-    signature = inspect.signature(resolve_name(name))
+    signature = inspect.signature(resolve_name(name.replace(".", ":", 1)))
     for positional, keywords in CALLS[name]:
         signature.bind(*[None] * positional, **dict.fromkeys(keywords))
         assert set(keywords) <= set(signature.parameters)
