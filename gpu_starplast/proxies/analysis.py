@@ -1,0 +1,132 @@
+"""The structural-proxy analysis, from collections to its tables."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gpu_starplast.backend.choice import get_backend
+from gpu_starplast.backend.protocol import Backend
+from gpu_starplast.errors import InputError
+from gpu_starplast.numerics.streams import Stream
+from gpu_starplast.proxies.collection import GraphCollection, is_graph
+from gpu_starplast.proxies.measurement import Measurement, check_classes, measure
+from gpu_starplast.proxies.outcomes import read_outcomes
+from gpu_starplast.proxies.sources import load_collection
+from gpu_starplast.proxies.tracking import Tracking, track
+
+# The smallest p-value is then 0.001.
+RESAMPLES = 999
+# Past this, more resamples change nothing that is reported.
+MOST_RESAMPLES = 1_000_000
+
+CAUTION = (
+    "These are structural proxies, not mechanisms: only the Betti number is a topological "
+    "invariant, and nothing here is causal."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ProxyAnalysis:
+    """What `compare_proxies` found."""
+
+    collections: tuple[Measurement, ...]
+    outcomes: tuple[Tracking, ...]
+    resamples: int
+    seed: int
+    backend: str
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each collection and proxy."""
+        return _stack("dataset", {each.name: each.proxies for each in self.collections})
+
+    @property
+    def components(self) -> pd.DataFrame:
+        """A row for each collection and component of the five published proxies."""
+        return _stack("dataset", {each.name: each.components for each in self.collections})
+
+    @property
+    def correlations(self) -> pd.DataFrame:
+        """A row for each outcome and proxy."""
+        return _stack("outcome", {each.outcome: each.proxies for each in self.outcomes})
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return {each.outcome: each.verdict for each in self.outcomes}
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"{each.name}: {note}" for each in self.collections for note in each.notes]
+        for each in self.outcomes:
+            if lacking := [one.name for one in self.collections if one.name not in each.values]:
+                notes.append(f"{each.outcome} has no value for {', '.join(lacking)}.")
+        return notes
+
+    def grid(self, column: str = "separability") -> pd.DataFrame:
+        """One column of `table`, with collections down and proxies across."""
+        rows = {each.name: each.proxies.set_index("proxy")[column] for each in self.collections}
+        return pd.DataFrame(rows).T.rename_axis(index="dataset", columns=None)
+
+    def __repr__(self) -> str:
+        grid = self.grid().to_string(float_format="{:.4f}".format, index_names=False)
+        return "\n".join([grid, *self.verdicts.values(), *self.notes])
+
+
+def compare_proxies(
+    collections: Any,
+    *,
+    outcomes: str | Path | pd.DataFrame | Mapping[str, Mapping[str, float]] | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 42,
+    backend: str | Backend = "auto",
+) -> ProxyAnalysis:
+    """How well each structural proxy separates the classes, and whether it tracks any outcome.
+
+    `collections` is anything that `load_collection` takes, a list of those, or a mapping from
+    names to them. `outcomes` is a table with a row for each collection and a column for each
+    outcome. `resamples=0` leaves out the intervals and p-values.
+    """
+    if not isinstance(resamples, Integral) or not 0 <= resamples <= MOST_RESAMPLES:
+        raise InputError(f"resamples must be from 0 to {MOST_RESAMPLES:,}, not {resamples!r}.")
+    engine, resamples, loaded = get_backend(backend), int(resamples), _load(collections)
+    known = pd.DataFrame()
+    if outcomes is not None:
+        known = read_outcomes(outcomes, [each.name for each in loaded])
+    with engine.running():
+        measured = tuple(measure(each, engine, resamples, seed) for each in loaded)
+    table = _stack("dataset", {each.name: each.proxies for each in measured})
+    stream = Stream(np, str(seed)).named("outcomes")
+    tracked = tuple(track(known[name], table, resamples, stream) for name in known)
+    return ProxyAnalysis(measured, tracked, resamples, int(seed), engine.name)
+
+
+def _load(given: Any) -> list[GraphCollection]:
+    """Read and check them all, before the work on any begins."""
+    if isinstance(given, Mapping):
+        loaded = [load_collection(source, name=str(name)) for name, source in given.items()]
+    else:
+        many = isinstance(given, Iterable) and not isinstance(given, str) and not is_graph(given)
+        sources = list(given) if many else [given]
+        if sources and is_graph(sources[0]):
+            sources = [sources]
+        loaded = [load_collection(source) for source in sources]
+    if not loaded:
+        raise InputError("Give at least one collection.")
+    name, times = Counter(each.name for each in loaded).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"{times} collections are called {name}. Give each once, or rename one.")
+    for each in loaded:
+        check_classes(each)
+    return loaded
+
+
+def _stack(key: str, frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    if not frames:
+        return pd.DataFrame(columns=[key])
+    return pd.concat(frames, names=[key]).reset_index(key).reset_index(drop=True)

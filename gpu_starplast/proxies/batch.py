@@ -1,0 +1,134 @@
+"""A whole collection on a backend, as one graph with many parts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.pairs import Pairs, spans
+from gpu_starplast.proxies.collection import GraphCollection
+
+
+def expand(xp: Any, firsts: Array, counts: Array) -> tuple[Array, Array]:
+    """Lay the ranges `firsts[i] : firsts[i] + counts[i]` end to end: each item's `i` and value."""
+    if not len(counts):
+        return xp.zeros(0, dtype=np.int64), xp.zeros(0, dtype=np.int64)
+    ends = xp.cumsum(counts)
+    source = xp.cumsum(xp.bincount(ends)[:-1])
+    return source, xp.arange(len(source)) + (firsts + counts - ends)[source]
+
+
+def sum_ranges(xp: Any, values: Array, bounds: Array) -> Array:
+    """The int64 sums of `values` between consecutive `bounds`. Overflow wraps around."""
+    running = xp.zeros(len(values) + 1, dtype=np.int64)
+    running[1:] = xp.cumsum(values, dtype=np.int64)
+    return running[bounds[1:]] - running[bounds[:-1]]
+
+
+def run_bounds(xp: Any, keys: Array) -> Array:
+    """Where each run of equal keys starts, and where the last one ends."""
+    opens = xp.ones(len(keys) + 1, dtype=bool)
+    opens[1:-1] = keys[1:] != keys[:-1]
+    return xp.flatnonzero(opens)
+
+
+def even_slices(costs: NDArray[Any], most: int) -> list[slice]:
+    """Consecutive slices that each cost about `most`, or hold one dearer item."""
+    bounds = run_bounds(np, (np.cumsum(costs) - costs) // most).tolist()
+    return [slice(*pair) for pair in pairwise(bounds)]
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Arrays live on the backend, except where they are said to be the host's."""
+
+    collection: GraphCollection
+    backend: Backend
+
+    def __len__(self) -> int:
+        return len(self.collection)
+
+    @property
+    def xp(self) -> Any:
+        return self.backend.xp
+
+    @cached_property
+    def edges(self) -> Pairs:
+        edges = self.collection.edges
+        return Pairs(self.xp.asarray(edges.a), self.xp.asarray(edges.b))
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph.from_edges(self.backend, int(self.collection.starts[-1]), self.edges)
+
+    @cached_property
+    def starts(self) -> Array:
+        return self.xp.asarray(self.collection.starts)
+
+    @cached_property
+    def host_sizes(self) -> NDArray[np.int64]:
+        return np.diff(self.collection.starts)
+
+    @cached_property
+    def sizes(self) -> Array:
+        return self.xp.asarray(self.host_sizes)
+
+    @cached_property
+    def edge_starts(self) -> Array:
+        return self.graph.offsets[self.starts] >> 1
+
+    @cached_property
+    def edge_counts(self) -> Array:
+        return self.edge_starts[1:] - self.edge_starts[:-1]
+
+    @cached_property
+    def owner(self) -> Array:
+        """The graph of each node."""
+        return expand(self.xp, self.starts[:-1], self.sizes)[0]
+
+    @cached_property
+    def entry_nodes(self) -> Array:
+        """For each entry of `graph.partners`, the node whose partner it is."""
+        return expand(self.xp, self.graph.offsets[:-1], self.graph.degrees)[0]
+
+    @cached_property
+    def hubs_first(self) -> Array:
+        """Each graph's nodes by falling degree. Node counts and degrees fit in 16 bits."""
+        firsts = self.starts[self.owner]
+        within = self.xp.arange(len(firsts)) - firsts
+        keys = self.owner << 32 | (0xFFFF - self.graph.degrees) << 16 | within
+        return firsts + (self.xp.sort(keys) & 0xFFFF)
+
+    def per_graph(self, values: Array) -> Array:
+        """The sum over each graph of an integer for each node."""
+        return sum_ranges(self.xp, values, self.starts)
+
+    def alike(self, chosen: NDArray[np.bool_]) -> list[tuple[Array, int]]:
+        """The graphs that the host's mask picks, in lots for `matrices`, each with its width."""
+        # Few widths keep launches few; steps of at most a quarter keep padding small.
+        step = np.maximum(4, 2 ** (np.frexp(self.host_sizes)[1] - 3.0)).astype(np.int64)
+        widths = -(-self.host_sizes // step) * step
+        lots = []
+        for width in np.unique(widths[chosen])[::-1].tolist():
+            graphs = self.xp.asarray(np.flatnonzero(chosen & (widths == width)))
+            parts = spans(len(graphs), self.backend.batch // width**2)
+            lots += [(graphs[part], width) for part in parts]
+        return lots
+
+    def matrices(self, graphs: Array, width: int, weights: Array) -> Array:
+        """A stack of symmetric matrices that hold a weight for each edge.
+
+        Padding comes first, where LAPACK skips it.
+        """
+        slot, edges = expand(self.xp, self.edge_starts[graphs], self.edge_counts[graphs])
+        shift = (width - self.starts[graphs + 1])[slot]
+        a, b, values = self.edges.a[edges] + shift, self.edges.b[edges] + shift, weights[edges]
+        stack = self.xp.zeros(len(graphs) * width * width, dtype=weights.dtype)
+        stack[(slot * width + a) * width + b] = values
+        stack[(slot * width + b) * width + a] = values
+        return stack.reshape(len(graphs), width, width)

@@ -1,0 +1,96 @@
+"""A gene dataset as a collection: each labelled gene's neighbourhood in a layer is a graph."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cpu_fallback.backend import NumpyBackend
+from cpu_fallback.portable import LOW_HALF, distinct
+from gpu_starplast.errors import InputError
+from gpu_starplast.inputs.cells import as_text, says_no_class
+from gpu_starplast.inputs.dataset import Dataset
+from gpu_starplast.inputs.loading import load_dataset
+from gpu_starplast.inputs.manifest import suggest
+from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.proxies.batch import even_slices, expand, sum_ranges
+from gpu_starplast.proxies.collection import GraphCollection, check_edge_count
+
+OVERLAP = (
+    "Neighbourhoods overlap, so the graphs are not independent: where partners share a label, "
+    "p-values and intervals are too hopeful."
+)
+
+
+def gene_neighbourhoods(
+    dataset: Dataset | str | Path, *, layer: str, label: str
+) -> GraphCollection:
+    """For each labelled gene with an edge in `layer`: it, its partners and the edges among them."""
+    data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
+    for kind, asked, known in (("layer", layer, data.layers), ("label", label, data.labels)):
+        if asked not in known:
+            raise InputError(f"{data.name} has no {kind} {asked!r}. {suggest(asked, list(known))}")
+    edges, column = data.layers[layer], data.labels[label]
+    graph = Graph.from_edges(NumpyBackend(), len(column), Pairs(edges.a, edges.b))
+    labelled = column.notna().to_numpy() & ~says_no_class(as_text(column).cast("large_string"))
+    centres = np.flatnonzero(labelled & (graph.degrees > 0))
+    if not len(centres):
+        raise InputError(f"No gene with a {label} has an edge in {layer}. Choose another layer.")
+
+    notes = [OVERLAP]
+    if alone := labelled.sum() - len(centres):
+        notes.append(f"Labelled genes with no edge in {layer}, left out: {alone:,}.")
+    if _sources(data, layer) & {e.name for e in data.experiments.values() if label in e.columns}:
+        notes.append(f"{layer} was built from the experiment behind {label}: this is circular.")
+    name = f"{data.name}/{layer}/{label}"
+    inner = _edges_within(name, graph, centres)
+    return GraphCollection.from_edges(
+        name,
+        graph.degrees[centres] + 1,
+        inner.a,
+        inner.b,
+        labels=column.to_numpy()[centres],
+        ids=data.genes.table["id"].to_numpy()[centres],
+        notes=notes,
+    )
+
+
+def _sources(data: Dataset, layer: str) -> set[str]:
+    """Everything that a layer was built from, however indirectly."""
+    found, waiting = set(), [layer]
+    while waiting:
+        name = waiting.pop()
+        if name not in found:
+            found.add(name)
+            waiting += (
+                data.layers[name] if name in data.layers else data.experiments[name]
+            ).built_from
+    return found
+
+
+def _edges_within(name: str, graph: Graph, centres: np.ndarray) -> Pairs:
+    """The edges of every neighbourhood, between its members' places in the list of them all."""
+    owners, entries = expand(np, graph.offsets[centres], graph.degrees[centres])
+    keys = distinct(
+        np, np.r_[owners << 32 | graph.partners[entries], np.arange(len(centres)) << 32 | centres]
+    )
+    owners, members = keys >> 32, (keys & LOW_HALF).astype(np.int32)
+    starts = np.r_[0, np.cumsum(graph.degrees[centres] + 1)]
+    # Each edge is found from its end of lower degree, so a hub's partners are never listed.
+    ends = expand(np, graph.offsets[:-1], graph.degrees)[0]
+    rank = graph.degrees << 32 | np.arange(graph.genes)
+    upward = rank[graph.partners] > rank[ends]
+    partners, counts = graph.partners[upward], sum_ranges(np, upward, graph.offsets)
+    firsts = np.cumsum(counts) - counts
+
+    parts, total = [], 0
+    for part in even_slices(counts[members], graph.backend.batch):
+        source, entries = expand(np, firsts[members[part]], counts[members[part]])
+        a = (source + part.start).astype(np.int32)
+        b = graph.backend.find_entries(
+            starts, members, owners[a].astype(np.int32), partners[entries]
+        )
+        parts.append(Pairs(a, b.astype(np.int32))[b >= 0])
+        total += len(parts[-1])
+        check_edge_count(name, total)
+    return Pairs.join(np, parts)
