@@ -1,4 +1,4 @@
-"""What a cell holds: text, a number or nothing."""
+"""Columns as text: stray spaces, empty cells and words for "none"."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 # What R, Python, databases and spreadsheets write in an empty cell.
-_EMPTY = r"(?i)^(|-+|\.|\?|–|—|n/?a|n\.[ad]\.?|nd|nan|null|none|<na>|#[a-z/0]+[!?]|#n/a)$"  # noqa: RUF001
+EMPTY = "(?i)^(|-+|[.?\u2013\u2014]|n/?a|n[.][ad][.]?|nd|nan|null|none|<na>|#[a-z/0]+[!?]|#n/a)$"
 # What annotation pipelines write for a gene that they could not place.
 _NO_CLASS = (
     r"(?i)^(n/a\b.*|(unassigned|unknown|unclassified|unannotated|undetermined|missing|orphan"
@@ -50,23 +50,56 @@ def distinct(values: Any) -> tuple[pa.Array, NDArray[np.int32]]:
     return texts, places.to_numpy()
 
 
+def plain(texts: pa.Array) -> pa.Array:
+    """Text without stray spaces or quotes, in one Unicode form."""
+    if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        texts = pc.utf8_normalize(texts, "NFKC")
+    texts = pc.utf8_trim(texts, " \t\r\n\0\ufeff\u200b")
+    if pc.any(pc.starts_with(texts, '"')).as_py():
+        texts = pc.replace_substring_regex(texts, '^"([^"]*)"$', r"\1")
+    return texts
+
+
 def tidy(texts: pa.Array) -> pa.Array:
-    """Text without stray spaces, and missing where the cell says that it is empty."""
-    texts = pc.utf8_trim_whitespace(texts)
-    return pc.if_else(pc.match_substring_regex(texts, _EMPTY), None, texts)
+    """Plain text, missing where the cell says that it is empty."""
+    texts = plain(texts.cast(pa.large_string()))
+    return without(texts, matches(texts, EMPTY))
 
 
-def says_no_class(texts: pa.Array) -> NDArray[np.bool_]:
-    """Where a label is a word for "none", such as "unassigned"."""
-    return flags(pc.match_substring_regex(texts, _NO_CLASS))
+def as_classes(values: Any) -> tuple[pa.Array, int]:
+    """A column of labels, and how many of its cells were a word for "none" and are now missing.
+
+    Spellings that differ only in letter case become the commonest of them.
+    """
+    texts, places = distinct(values)
+    texts = plain(texts)
+    counts = np.bincount(places, minlength=len(texts))
+    none = matches(texts, f"{EMPTY}|{_NO_CLASS}")
+    worded = int(counts[none & flags(pc.not_equal(texts, ""))].sum())
+    return without(one_spelling(texts, counts), none).take(places), worded
+
+
+def one_spelling(texts: pa.Array, counts: NDArray[np.int64]) -> pa.Array:
+    """Each text in the commonest letter case that it has here; capitals win a tie."""
+    folded, classes = distinct(pc.utf8_upper(texts))
+    if len(folded) == len(texts):
+        return texts
+    same = distinct(texts)[1]
+    ranked = pa.table({"count": -np.bincount(same, counts)[same], "text": texts})
+    order = pc.sort_indices(ranked, [("count", "ascending"), ("text", "ascending")]).to_numpy()
+    return texts.take(order[np.unique(classes[order], return_index=True)[1]][classes])
+
+
+def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """Where a regular expression is found."""
+    return flags(pc.match_substring_regex(texts, pattern))
+
+
+def without(texts: pa.Array, unwanted: NDArray[np.bool_]) -> pa.Array:
+    """The texts, missing where unwanted."""
+    return pc.if_else(unwanted, None, texts) if unwanted.any() else texts
 
 
 def flags(mask: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
     """An Arrow mask for NumPy, with missing as false."""
     return mask.fill_null(False).to_numpy(zero_copy_only=False)
-
-
-def is_numeric(kind: pa.DataType) -> bool:
-    """Whether a column's type already says that it holds numbers."""
-    tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal)
-    return any(test(kind) for test in tests)

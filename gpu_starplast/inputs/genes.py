@@ -12,15 +12,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gpu_starplast.errors import InputError
-from gpu_starplast.inputs.cells import as_text, distinct, flags
+from gpu_starplast.inputs.cells import as_text, distinct, flags, plain
 
 UNKNOWN, AMBIGUOUS = -1, -2
-# Endings that only transcripts and proteins have: VEuPathDB's -t26_1, funannotate's -T1, MAKER's -RA.
-TRANSCRIPT = r"(?i)([-_]t\d+_\d+|-t\d{1,2}|\.t\d{1,2}|-R[A-H]|[-:]mRNA(-?\d+)?)(-p\d+)?$"
+# Endings that only transcripts have, such as VEuPathDB's -t26_1 and MAKER's -RA. The group stays.
+TRANSCRIPT = r"(?i)(?:-t\d+_\d+|[-.]t\d\d?|[-_:]mRNA(?:-?\d+)?|(\d{4})-R[A-H])(?:-p\d+)?$"
+VERSION = r"(?i)\.\d\d?(-p\d+)?$"  # or an isoform: PF3D7_0100100.1
 # Tried in turn on a name that matches nothing as written: (pattern, what is kept).
 _DECORATIONS = (
-    (TRANSCRIPT, ""),
-    (r"\.\d{1,2}(-p\d+)?$", ""),  # a version or isoform: PF3D7_0100100.1
+    (TRANSCRIPT, r"\1"),
+    (VERSION, ""),
     (r"^\d+\.([A-Za-z])", r"\1"),  # STRING's taxon: 4932.YAL001C
     (r"^.* \((\w+)\)$", r"\1"),  # DepMap's "AKT1 (207)", by its number
     (r" \(\w+\)$", ""),  # and by its symbol
@@ -37,6 +38,9 @@ class Genes:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def __repr__(self) -> str:
+        return f"Genes({len(self)} genes, {len(self.aliases)} aliases)"
 
     def find(self, name: str) -> int:
         """The number of the gene with this id, symbol or alias, in any letter case."""
@@ -129,7 +133,7 @@ class Genes:
 
 def _spellings(names: pa.Array) -> Iterator[pa.Array]:
     """The names as written, then without each decoration (missing where a name has none)."""
-    names = pc.utf8_trim_whitespace(names)
+    names = plain(names)
     yield names
     for pattern, kept in _DECORATIONS:
         bare = pc.replace_substring_regex(names, pattern, kept)

@@ -1,95 +1,141 @@
-"""From a manifest to a dataset."""
+"""Loading a dataset from a manifest, from loose files or from objects in memory."""
 
-import hashlib
-from collections.abc import Iterable
+import os
+import re
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-
+from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.errors import InputError
-from gpu_starplast.inputs.cells import as_text, is_numeric, says_no_class, tidy
-from gpu_starplast.inputs.dataset import Dataset, Experiment, Layer
-from gpu_starplast.inputs.genes import Genes
-from gpu_starplast.inputs.manifest import locate, read_manifest, suggest
-from gpu_starplast.inputs.tables import read_table
+from gpu_starplast.inputs import headings
+from gpu_starplast.inputs.assembly import assemble
+from gpu_starplast.inputs.dataset import Dataset
+from gpu_starplast.inputs.files import format_suffix, stem
+from gpu_starplast.inputs.formats.starplast import installation_manifest, nodes_beside
+from gpu_starplast.inputs.gathering import gather
+from gpu_starplast.inputs.manifest import (
+    Entry,
+    Manifest,
+    check_entry,
+    free_name,
+    locate,
+    read_manifest,
+)
+
+_MOST_THREADS = 8  # more only wait for the interpreter's lock, and each holds a layer in memory
+# Downloads whose own names would make unwieldy names for layers.
+_SHORT_NAMES = {
+    r"protein\.(physical\.)?links": "string",
+    r"^biogrid\b": "biogrid",
+    "^orthogroups$": "orthogroup",
+}
 
 
 def load_dataset(
     dataset: str | Path | None = None,
     *,
-    edges: Iterable[str | Path] = (),
-    tables: Iterable[str | Path] = (),
-    backend: str = "auto",
+    edges: Any = (),
+    tables: Any = (),
+    backend: str | Backend = "auto",
 ) -> Dataset:
-    """Load "toxoplasma", "plasmodium", "toxoplasma/as-published", a manifest or its folder."""
-    if dataset is None or edges or tables:
-        raise InputError("Only a manifest or a shipped organism can be loaded so far.")
-    manifest = read_manifest(locate(dataset))
-    folder, roles = manifest.folder, manifest.genes
-    raw = {name: read_table(folder / entry["path"]) for name, entry in manifest.layers.items()}
-    if roles:
-        table = read_table(folder / roles["path"]).sort_by(roles["id"])
-    else:
-        ids = pa.concat_arrays([as_text(each[end]) for each in raw.values() for end in (0, 1)])
-        table, roles = pa.table({"id": ids.unique().sort()}), {"id": "id"}
-    count = len(table)
-    frame = pd.DataFrame({"id": table[roles["id"]].to_pandas()})
-    for role in ("symbol", "description"):
-        frame[role] = table[roles[role]].fill_null("").to_pandas() if role in roles else ""
-    groups = np.full(count, -1)
-    if "group" in roles:
-        texts = tidy(as_text(table[roles["group"]]))
-        groups = pc.if_else(says_no_class(texts), None, texts).dictionary_encode().indices
-        groups = groups.fill_null(-1).to_numpy()
-    frame["group"] = pd.factorize(np.where(groups < 0, -1 - np.arange(count), groups))[0].astype(
-        np.int32
-    )
-    genes = Genes(frame, pd.DataFrame({"alias": [], "gene": np.empty(0, np.int32)}))
-    if "aliases" in roles:
-        aliases = read_table(folder / roles["aliases"])
-        found = pd.DataFrame({"alias": aliases[0].to_pandas(), "gene": genes.find_all(aliases[1])})
-        genes = Genes(frame, found)
-    layers = {}
-    for name, each in sorted(raw.items()):
-        a, b = (genes.find_all(each[end]).astype(np.int64) for end in (0, 1))
-        keys, first = np.unique(np.minimum(a, b) * count + np.maximum(a, b), return_index=True)
-        weights = each[2].to_numpy().astype(float) if each.num_columns > 2 else np.ones(len(a))
-        entry = manifest.layers[name]
-        layers[name] = Layer(
-            name,
-            (keys // count).astype(np.int32),
-            (keys % count).astype(np.int32),
-            weights[first],
-            entry.get("title", ""),
-            entry.get("kind", "measured"),
-            tuple(entry.get("built_from", ())),
-        )
-    table = table.drop_columns([roles[r] for r in ("id", "symbol", "description") if r in roles])
-    numeric = [each.name for each in table.schema if is_numeric(each.type)]
-    block = np.array([table[name].to_numpy() for name in numeric]).reshape(-1, count)
-    experiments = {
-        name: Experiment(
-            name, **{k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()}
-        )
-        for name, entry in manifest.experiments.items()
-    }
-    listed = {column for each in experiments.values() for column in each.columns}
-    if rest := tuple(name for name in numeric if name not in listed):
-        experiments["genes"] = Experiment("genes", rest)
-    known = [*layers, *experiments]
-    for entry in (*manifest.layers.values(), *manifest.experiments.values()):
-        for source in set(entry.get("built_from", ())) - set(known):
-            raise InputError(f"built_from names {source!r}. {suggest(source, known)}")
-    paths = [e["path"] for e in (manifest.genes, *manifest.layers.values()) if e]
-    return Dataset(
-        manifest.name,
-        genes,
-        layers,
-        experiments,
-        pd.DataFrame(block.T, columns=numeric, copy=False),
-        table.drop_columns(numeric).to_pandas().reindex(range(count)),
-        checksums={p: hashlib.sha256((folder / p).read_bytes()).hexdigest() for p in paths},
-    )
+    """Load a dataset, add files to it, or make one of files alone.
+
+    `dataset` is "toxoplasma", "plasmodium", either followed by "/as-published", a manifest, its
+    folder, or a starplast installation's `graph.npz`. `edges` and `tables` are lists of paths, or
+    anything that `Dataset.from_frames` takes. `backend` computes any correlation layers.
+
+    >>> load_dataset("toxoplasma").genes.find("GRA17")
+    1524
+    """
+    return load_manifest(manifest_for(dataset, edges, tables), backend)
+
+
+def load_objects(
+    name: str, genes: Any, aliases: Any, edges: Any, tables: Any, backend: str | Backend
+) -> Dataset:
+    """The work of `Dataset.from_frames`."""
+    entry = {} if genes is None else _entry(genes, "genes", "genes")
+    columns = list(map(str, getattr(entry.get("data"), "columns", ())))
+    for role, patterns in headings.ROLES.items():
+        if found := headings.ranked(columns, patterns):
+            entry.setdefault(role, found[0])
+    if isinstance(aliases, Mapping):
+        aliases = {"alias": list(aliases), "gene_id": list(aliases.values())}
+    manifest = Manifest(name, entry, () if aliases is None else (_data(aliases),))
+    return load_manifest(_extended(manifest, edges, tables), backend)
+
+
+def load_manifest(manifest: Manifest, backend: str | Backend) -> Dataset:
+    """Read and check all that a manifest names."""
+    with thread_pool() as pool:
+        return assemble(manifest, gather(manifest, pool), pool, backend)
+
+
+def thread_pool() -> ThreadPoolExecutor:
+    """The threads that read files and sort edges."""
+    return ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+
+
+def manifest_for(dataset: str | Path | None, edges: Any, tables: Any) -> Manifest:
+    """A dataset's manifest with further files added, or one for those files alone."""
+    if dataset is not None:
+        if not isinstance(dataset, str | os.PathLike):
+            raise InputError("A dataset is a name or a path. Give objects as edges= or tables=.")
+        path = locate(dataset)
+        base = installation_manifest(path) if format_suffix(path) == ".npz" else read_manifest(path)
+        return _extended(base, edges, tables)
+    manifest = _extended(Manifest("dataset"), edges, tables)
+    # An installation's two files, given one by one, still have their provenance.
+    for graph, graph_entry in manifest.layers.items():
+        for nodes, entry in manifest.experiments.items():
+            paths = graph_entry.get("data"), entry.get("data")
+            if all(isinstance(p, Path) for p in paths) and paths[1] == nodes_beside(paths[0]):  # type: ignore[arg-type]
+                edges = {name: each for name, each in manifest.layers.items() if name != graph}
+                tables = {n: each for n, each in manifest.experiments.items() if n != nodes}
+                return _extended(installation_manifest(graph_entry["data"]), edges, tables)
+    return manifest
+
+
+def _extended(manifest: Manifest, edges: Any, tables: Any) -> Manifest:
+    sections = {"layers": dict(manifest.layers), "experiments": dict(manifest.experiments)}
+    for (section, entries), given in zip(sections.items(), (edges, tables), strict=True):
+        named = isinstance(given, Mapping)
+        for name, item in given.items() if named else enumerate(_listed(given)):
+            entry = _entry(item, section, f"{section}[{name!r}]")
+            taken = {*sections["layers"], *sections["experiments"]}
+            if named and name in taken:
+                raise InputError(f"{name!r} names two layers or experiments. Rename one.")
+            entries[str(name) if named else free_name(_name(entry, section), taken)] = entry
+    return replace(manifest, **sections)  # type: ignore[arg-type]
+
+
+def _listed(given: Any) -> list[Any]:
+    """One path or object as a list of one."""
+    if given is None:
+        return []
+    matrix_with_names = isinstance(given, tuple) and len(given) == 2 and hasattr(given[0], "tocoo")
+    several = isinstance(given, list | tuple | set) or hasattr(given, "__next__")
+    return list(given) if several and not matrix_with_names else [given]
+
+
+def _entry(item: Any, section: str, where: str) -> Entry:
+    keys = dict(item) if isinstance(item, Mapping) else {"data": item}
+    if "path" in keys:
+        keys["data"] = keys.pop("path")
+    stated = {key: value for key, value in keys.items() if key != "data"}
+    check_entry(stated | {"path": ""} if "data" in keys else stated, section, where)
+    return stated | ({"data": _data(keys["data"])} if "data" in keys else {})
+
+
+def _data(data: Any) -> Any:
+    return Path(data).expanduser() if isinstance(data, str | os.PathLike) else data
+
+
+def _name(entry: Entry, section: str) -> str:
+    if not isinstance(entry.get("data"), Path):
+        return "edges" if section == "layers" else "table"
+    name = stem(entry["data"])
+    return next((short for p, short in _SHORT_NAMES.items() if re.search(p, name.lower())), name)

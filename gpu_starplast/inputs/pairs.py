@@ -3,21 +3,36 @@
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
-from gpu_starplast.inputs.cells import as_text
+from gpu_starplast.errors import InputError
+from gpu_starplast.inputs.cells import as_text, distinct, matches, plain, tidy
+from gpu_starplast.inputs.edge_lists import gene_columns
+from gpu_starplast.inputs.gene_rows import id_column
 from gpu_starplast.inputs.tables import read_table
 
 
 def read_pairs(path: str | Path) -> pd.DataFrame:
-    """`gene_a, gene_b` for every row of a file, in its order."""
-    cells = read_table(Path(path))
-    names = ["gene_a", "gene_b"]
-    columns = names if set(names) <= set(cells.column_names) else [0, 1]
-    return pd.DataFrame(
-        {n: as_text(cells[c]).to_pandas() for n, c in zip(names, columns, strict=True)}
-    )
+    """`gene_a, gene_b` as categories, for every row of a file and in its order."""
+    table = read_table(Path(path))
+    pairs = {}
+    for end, column in zip(("gene_a", "gene_b"), gene_columns(table), strict=True):
+        texts, rows = distinct(table.cells[column])
+        names, places = distinct(plain(texts))
+        if (blank := matches(names, "^$")[places][rows]).any():
+            where = table.place(int(blank.argmax()))
+            raise InputError(f"{table.origin}, {where}: column {column} has no gene.")
+        pairs[end] = pd.Categorical.from_codes(places[rows], names.to_pylist())
+    return pd.DataFrame(pairs)
 
 
 def read_gene_list(path: str | Path) -> list[str]:
-    """The gene names in a file, in its order."""
-    return Path(path).read_text(encoding="utf-8-sig").split()
+    """The genes of a list, or of a table's gene column, in the file's order."""
+    table = read_table(Path(path))
+    if not table.headed and len(table) == 1:  # all on one line
+        names = pa.concat_arrays([tidy(as_text(column)) for column in table.cells.columns])
+    else:
+        names = tidy(as_text(table.cells[id_column(table)]))
+    if names.null_count == len(names):
+        raise InputError(f"{table.origin} names no genes.")
+    return names.drop_null().to_pylist()

@@ -1,0 +1,94 @@
+"""From a file's gene rows to columns with one row for each gene of the dataset."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from gpu_starplast.inputs import limits
+from gpu_starplast.inputs.cells import as_classes, as_text, distinct, flags, tidy, without
+from gpu_starplast.inputs.genes import Genes
+from gpu_starplast.inputs.sources import GeneRows, examples
+
+# A quarter of the genes is held out, so a group near that size would be the whole test or none.
+_LARGEST_GROUP_SHARE = 0.2
+_ORDINARY_GROUP = 25  # genes; a family this size is no surprise even in a small dataset
+
+
+def align(rows: GeneRows, genes: Genes) -> GeneRows:
+    """The rows in gene order. Repeated rows give their median, and the labels they agree on."""
+    limits.VALUES.check(len(rows.columns) * len(genes), rows.origin)
+    numbers = rows.resolve(genes)
+    named = np.flatnonzero(numbers >= 0)
+    counts = np.bincount(numbers[named], minlength=len(genes))
+    row_of = np.zeros(len(genes), np.intp)
+    row_of[numbers[named]] = named
+    values = _finite(rows).take(row_of, axis=1)
+    values[:, counts == 0] = np.nan
+    ids = as_text(genes.table["id"])
+    if len(repeated := named[counts[numbers[named]] > 1]):
+        medians = pd.DataFrame(rows.values[:, repeated].T).groupby(numbers[repeated]).median()
+        values[:, counts > 1] = medians.to_numpy().T
+        rows.note(
+            f"genes on several rows, merged by their median: {(counts > 1).sum():,} "
+            f"({examples(ids.filter(counts > 1))})."
+        )
+
+    def per_gene(texts: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
+        """Each gene's first text in sorted order, and where its rows disagree."""
+        if not len(repeated):
+            return without(texts.take(row_of), counts == 0), np.zeros(len(genes), bool)
+        cells = pa.table({"gene": numbers[named], "text": texts.take(named)})
+        ends = cells.group_by("gene").aggregate([("text", "min"), ("text", "max")])
+        ends = ends.take(pc.index_in(np.arange(len(genes), dtype=np.int32), ends["gene"]))
+        return as_text(ends["text_min"]), flags(pc.not_equal(ends["text_min"], ends["text_max"]))
+
+    labels, disputes = {}, 0
+    for name, column in rows.labels.items():
+        classes, worded = as_classes(column)
+        classes, disputed = per_gene(classes)
+        labels[name], disputes = without(classes, disputed), disputes + int(disputed.sum())
+        if name == rows.group:
+            if worded:
+                rows.note(f'genes whose {name} is a word for "none", and so no group: {worded:,}.')
+            labels[name] = _without_large_groups(rows, labels[name])
+    if disputes:
+        rows.note(f"labels on which a gene's rows disagree, read as missing: {disputes:,}.")
+    descriptions = None if rows.descriptions is None else per_gene(tidy(rows.descriptions))[0]
+    return replace(
+        rows, names=ids.filter(counts > 0), values=values, labels=labels, descriptions=descriptions
+    )
+
+
+def _finite(rows: GeneRows) -> NDArray[np.floating]:
+    """Only ranks are used, so an infinite value is as good as its column's most extreme."""
+    if (infinite := np.isinf(rows.values)).any():
+        rows.note(f"infinite values, read as their column's extreme: {infinite.sum():,}.")
+        finite = np.where(infinite, np.nan, rows.values)
+        low, high = (each.reduce(finite, axis=1, keepdims=True) for each in (np.fmin, np.fmax))
+        rows.values = np.clip(rows.values, low, high)
+    return rows.values
+
+
+def _without_large_groups(rows: GeneRows, groups: pa.Array) -> pa.Array:
+    names, places = distinct(groups)
+    sizes = np.bincount(places)
+    large = sizes > max(_LARGEST_GROUP_SHARE * len(groups), _ORDINARY_GROUP)
+    large &= flags(pc.not_equal(names, ""))
+    if large.any():
+        rows.note(
+            f"groups with over a fifth of all genes, read as no group: "
+            f"{examples(names.filter(large))} ({sizes[large].sum():,} genes)."
+        )
+    return without(groups, large[places])
+
+
+def group_codes(groups: pa.Array | None, count: int) -> NDArray[np.int32]:
+    """Group numbers in order of each group's first gene. A gene with no group is its own."""
+    own = -1 - np.arange(count)
+    if groups is not None:
+        own = np.where(flags(groups.is_valid()), distinct(groups)[1], own)
+    return pd.factorize(own)[0].astype(np.int32)

@@ -1,0 +1,1 @@
+"""Readers for the files of particular databases and tools."""

@@ -1,0 +1,182 @@
+"""Curated interaction records: BioGRID's TAB2 and TAB3, and PSI-MITAB."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from gpu_starplast.errors import InputError
+from gpu_starplast.inputs import headings
+from gpu_starplast.inputs.cells import distinct, flags, matches, tidy
+from gpu_starplast.inputs.genes import Genes
+from gpu_starplast.inputs.manifest import Entry
+from gpu_starplast.inputs.sources import EdgeList, shared_names
+from gpu_starplast.inputs.table import Table
+
+# Columns of PSI-MITAB, from 0. The second interactor's follows the first's.
+_ID, _OTHER_IDS, _ALIASES, _TAXON, _TYPE, _CONFIDENCE, _NEGATIVE = 0, 2, 4, 9, 11, 14, 35
+_GENETIC = "(?i)genetic|synthetic|suppress|phenotypic"
+_NOT_GENES = "(?i)^(chebi|chembl|drugbank|complex ?portal)[^:]*:"
+
+
+def is_biogrid(table: Table) -> bool:
+    """Whether a table has BioGRID's columns."""
+    return bool(headings.ranked(table.names[:50], ["experimentalsystemtype"]))
+
+
+def is_mitab(table: Table) -> bool:
+    """Whether a table's cells are those of PSI-MITAB, whose header is optional."""
+    if table.cells.num_columns <= _TAXON + 1 or not len(table):
+        return False
+    return bool(matches(distinct(table.cells.column(_TAXON)[:100])[0], "(?i)taxid:").any())
+
+
+def read_biogrid(table: Table, entry: Entry, known: Genes | None) -> list[EdgeList]:
+    """The physical and the genetic interactions within one organism."""
+
+    def ends(field: str) -> list[pa.ChunkedArray]:
+        return [table.cells[table.find(f"{field} {end}")] for end in "AB"]
+
+    edges = _records(table, ends("BioGRID ID Interactor"), tidy)
+    systematic, symbols, entrez = (
+        _per_name(edges, ends(f"{field} Interactor"), tidy)
+        for field in ("Systematic Name", "Official Symbol", "Entrez Gene")
+    )
+    aliases = [systematic, entrez, symbols]
+    if headings.ranked(table.names, ["swissprotaccessionsinteractora"]):
+        accessions = ends("SWISS-PROT Accessions Interactor")
+        aliases.append(_per_name(edges, accessions, _extracting(r"^([^|]+)")))
+    edges = replace(
+        edges, names=pc.coalesce(systematic, symbols), symbols=symbols, aliases=tuple(aliases)
+    )
+    tab3 = headings.ranked(table.names, ["organismidinteractora"])
+    taxa = _taxa(ends("Organism ID Interactor" if tab3 else "Organism Interactor"))
+    rows = _one_organism(table, edges, taxa, entry, known)
+    # Yeast and plants are known by systematic names; most human genes have none worth the name.
+    named = flags(systematic.is_valid())
+    if 10 * (named[edges.a[rows]] & named[edges.b[rows]]).sum() < 9 * rows.sum():
+        edges = replace(edges, names=symbols, aliases=tuple(aliases[1:]))
+    return _by_type(
+        edges, rows, _where(table.cells[table.find("Experimental System Type")], _GENETIC)
+    )
+
+
+def read_mitab(table: Table, entry: Entry, known: Genes | None) -> list[EdgeList]:
+    """The physical and the genetic interactions that were found, weighted by MIscore if given."""
+    columns = table.cells.columns
+    if len(columns) <= _TYPE:
+        raise InputError(f"{table.origin} has {len(columns)} columns; PSI-MITAB has at least 15.")
+    # Isoforms and chains, as in Q07817-1 and P05067-PRO_0000000092, belong to their gene.
+    accession = _extracting(r'^[^:|]*:"?([^|("]*?)(?:-\d\d?|-PRO_\d+)?(?:[|("]|$)')
+    edges = _records(table, columns[_ID : _ID + 2], accession)
+    locus, symbols, gene_id = (
+        _per_name(edges, columns[first : first + 2], _extracting(pattern))
+        for first, pattern in (
+            (_ALIASES, r':"?([^|:("]+)"?\((?:locus|orf) name\)'),
+            (_ALIASES, r':"?([^|:("]+)"?\(gene name\)'),
+            (_OTHER_IDS, r"(?:ensembl|locuslink):([^|(]+)"),
+        )
+    )
+    edges = replace(edges, symbols=symbols, aliases=(locus, gene_id, symbols))
+    rows = np.ones(len(table), bool)
+    others = _where(columns[_ID], _NOT_GENES) | _where(columns[_ID + 1], _NOT_GENES)
+    negative = _where(columns[_NEGATIVE], r"(?i)^\s*true") if len(columns) > _NEGATIVE else ~rows
+    for unwanted, what in ((negative, "negative results"), (others, "rows with a non-gene")):
+        if unwanted.any():
+            table.note(f"{what}, left out: {unwanted.sum():,}.")
+            rows &= ~unwanted
+    taxa = _taxa(columns[_TAXON : _TAXON + 2])
+    if known is not None or "taxon" in entry:
+        rows &= _one_organism(table, edges, taxa, entry, known)
+    elif (count := len(np.unique(taxa))) > 1:  # accessions differ between organisms, so none mix
+        table.note(f"interactors of {count} taxa are kept. To keep one, set taxon in a manifest.")
+    if len(columns) > _CONFIDENCE:
+        texts, places = distinct(columns[_CONFIDENCE])
+        scores = _extracting(r"miscore:(\d+\.?\d*)")(texts).cast(pa.float64())
+        if scores.null_count < len(scores):
+            edges.weights = scores.fill_null(pc.min(scores)).to_numpy()[places]
+    return _by_type(edges, rows, _where(columns[_TYPE], _GENETIC))
+
+
+def _extracting(pattern: str) -> Callable[[pa.Array], pa.Array]:
+    """A function that keeps what a pattern's group captures, and nothing where it is not found."""
+
+    def extract(texts: pa.Array) -> pa.Array:
+        found = pc.replace_substring_regex(texts, f"(?s)^.*?(?:{pattern}).*$", r"\1")
+        return tidy(pc.if_else(matches(texts, pattern), found, None))
+
+    return extract
+
+
+def _where(column: pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
+    texts, places = distinct(column)
+    return matches(texts, pattern)[places]
+
+
+def _records(
+    table: Table, ends: list[pa.ChunkedArray], clean: Callable[[pa.Array], pa.Array]
+) -> EdgeList:
+    texts, a, b = shared_names(*ends)
+    names, places = distinct(clean(texts))
+    return EdgeList(origin=table.origin, names=names, a=places[a], b=places[b])
+
+
+def _per_name(
+    edges: EdgeList, ends: list[pa.ChunkedArray], clean: Callable[[pa.Array], pa.Array]
+) -> pa.Array:
+    """Another field of each interactor; where its records differ, the first in sorted order."""
+    texts, a, b = shared_names(*ends)
+    texts = clean(texts)
+    order = pc.sort_indices(texts).to_numpy()
+    ranks, best = np.argsort(order), np.full(len(edges.names), len(texts) - 1)
+    np.minimum.at(best, edges.a, ranks[a])
+    np.minimum.at(best, edges.b, ranks[b])
+    return texts.take(order[best])
+
+
+def _taxa(ends: list[pa.ChunkedArray]) -> NDArray[np.int64]:
+    """Both ends' taxa, 0 where there is none. Of several in a cell, the last counts."""
+    texts, a, b = shared_names(*ends)
+    taxa = _extracting(r"^(?:.*taxid:)?(\d{1,12})")(texts).cast(pa.int64()).fill_null(0).to_numpy()
+    return taxa[np.stack([a, b])]
+
+
+def _one_organism(
+    table: Table, edges: EdgeList, taxa: NDArray[np.int64], entry: Entry, known: Genes | None
+) -> NDArray[np.bool_]:
+    """The rows within the taxon asked for, or else the one with most rows between known genes."""
+    within = voters = taxa[0] == taxa[1]
+    if known is not None:
+        found = edges.match(known) >= 0
+        if (matching := within & found[edges.a] & found[edges.b]).any():
+            voters = matching
+    kinds, counts = np.unique(taxa[0, voters], return_counts=True)
+    taxon = entry.get("taxon", kinds[counts.argmax()] if len(kinds) else 0)
+    rows = within & (taxa[0] == taxon)
+    if not rows.any():
+        present = ", ".join(map(str, np.unique(taxa)[:10]))
+        raise InputError(f"{table.origin} has no rows within taxon {taxon}. Its taxa: {present}.")
+    if not rows.all():
+        table.note(f"kept taxon {taxon}; rows of other taxa, left out: {(~rows).sum():,}.")
+    return rows
+
+
+def _by_type(
+    edges: EdgeList, rows: NDArray[np.bool_], genetic: NDArray[np.bool_]
+) -> list[EdgeList]:
+    parts = {"physical": rows & ~genetic, "genetic": rows & genetic}
+    return [
+        replace(
+            edges,
+            origin=f"{edges.origin}, {part}",
+            part=part,
+            a=edges.a[kept],
+            b=edges.b[kept],
+            weights=None if edges.weights is None else edges.weights[kept],
+        )
+        for part, kept in parts.items()
+        if kept.any()
+    ]

@@ -1,0 +1,171 @@
+"""A plain table of genes: which column names them, and which are measurements and labels."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from gpu_starplast.errors import InputError
+from gpu_starplast.inputs import headings, limits
+from gpu_starplast.inputs.cells import as_text, distinct, matches, tidy
+from gpu_starplast.inputs.genes import Genes
+from gpu_starplast.inputs.manifest import Entry
+from gpu_starplast.inputs.numbers import as_numbers, is_numeric
+from gpu_starplast.inputs.sources import GeneRows
+from gpu_starplast.inputs.table import Table, is_unnamed, unique_names
+
+_SYMBOL_AND_ID = r"^(\S+) \((\w+)\)$"  # DepMap's "AKT1 (207)"
+_CANDIDATE_COLUMNS = 50  # genes are named near the left edge, or under a heading that says so
+
+
+def read_gene_rows(
+    table: Table, entry: Entry, *, known: Genes | None, nearby: Genes | None
+) -> GeneRows:
+    """The measurements and labels of a table. Genes of other files help to find its own."""
+    wanted = {table.find(name): name for name in entry.get("columns", ())}
+    genes_in = entry.get("genes_in") or _orientation(table, entry, nearby)
+    if genes_in == "columns":
+        return _transposed(table)
+    roles = {"id": table.find(entry["id"]) if "id" in entry else id_column(table, known)}
+    if known is not None and "id" not in entry and roles["id"] != (usual := id_column(table)):
+        table.note(f"genes are named by column {roles['id']}, as few in column {usual} are known.")
+    for role, patterns in headings.ROLES.items():
+        if role in entry:
+            roles[role] = entry[role] and table.find(entry[role])
+        else:
+            free = [n for n in headings.ranked(table.names, patterns) if n not in roles.values()]
+            roles[role] = next((name for name in free if role == "group" or name not in wanted), "")
+    naming = {roles["id"], roles["symbol"], roles["description"]} - {roles["group"]}
+    texts = {roles["group"], *map(table.find, entry.get("labels", ())), *table.classes}
+    texts.update(headings.ranked(table.names, [headings.CLASS]))
+    others = [name for name in table.names if name not in naming]
+    others = [n for n in others if n in wanted or n in texts or not _is_bookkeeping(table, n)]
+    columns, values = _measurements(table, [name for name in others if name not in texts])
+    numeric = set(columns)
+    return _named(
+        table,
+        _decoded(table, roles["id"]),
+        symbols=_decoded(table, roles["symbol"]),
+        descriptions=_decoded(table, roles["description"]),
+        columns=[wanted.get(name, name) for name in columns],
+        values=values,
+        labels={wanted.get(n, n): as_text(table.cells[n]) for n in others if n not in numeric},
+        group=wanted.get(roles["group"], roles["group"]),
+        choices={role: name for role, name in roles.items() if name},
+    )
+
+
+def id_column(table: Table, known: Genes | None = None) -> str:
+    """The column that names the genes: by its heading, unless another names far more known ones."""
+    first = table.names[:_CANDIDATE_COLUMNS]
+    named = headings.ranked(table.names[: 10 * _CANDIDATE_COLUMNS], headings.ID)
+    texts = [name for name in first if not table.holds_numbers(name)]
+    texts.sort(key=lambda name: -_likeness_to_ids(table.cells[name]))
+    row_names = [name for name in texts[:1] if name == first[0] and is_unnamed(name)]
+    candidates = list(
+        dict.fromkeys(headings.ranked(named, headings.ID[:-1]) + row_names + named + texts)
+    )
+    if not candidates:
+        if (table.numbers(first[0]).values % 1 > 0).any():
+            raise InputError(f"{table.origin} has no column of gene names. Call it gene_id.")
+        return first[0]
+    if known is None:
+        return candidates[0]
+    found = [_count_known(table.cells[name], known) for name in candidates]
+    return next(n for n, count in zip(candidates, found, strict=True) if 2 * count >= max(found))
+
+
+def _likeness_to_ids(column: pa.ChunkedArray) -> bool:
+    texts = tidy(distinct(column)[0])
+    return bool(2 * matches(texts, rf"^\S+$|{_SYMBOL_AND_ID}").sum() > len(column))
+
+
+def _count_known(names: pa.ChunkedArray | Sequence[str], known: Genes) -> int:
+    return int((known.match(distinct(names)[0]) >= 0).sum())
+
+
+def _orientation(table: Table, entry: Entry, known: Genes | None) -> str:
+    if "id" in entry or not table.headed or table.cells.num_columns < 3:
+        return "rows"
+    heads = as_text(table.names[1:])
+    if 2 * matches(heads, r"^\S+ \(\d+\)$").sum() > len(heads) and not headings.ranked(
+        table.names[:1], headings.ID[:2]
+    ):
+        return "columns"
+    if known is not None:
+        across = _count_known(heads, known)
+        down = _count_known(table.cells[id_column(table, known)], known) if across else 0
+        return "columns" if across > down else "rows"
+    says_samples = headings.ranked(table.names[:1], headings.SAMPLE)
+    return "columns" if says_samples and not headings.ranked(table.names, headings.ID) else "rows"
+
+
+def _transposed(table: Table) -> GeneRows:
+    """Read a table that has a column for each gene and a row for each sample."""
+    limits.COLUMNS.check(len(table), table.origin)
+    genes, values = _measurements(table, table.names[1:], across=True)
+    if skipped := table.cells.num_columns - 1 - len(genes):
+        table.note(f"text columns beside the genes, left out: {skipped:,}.")
+    samples = tidy(_decoded(table, table.names[0])).fill_null("")
+    order = pc.sort_indices(samples).to_numpy()
+    return _named(
+        table,
+        as_text(genes),
+        columns=unique_names(samples.take(order).to_pylist()),
+        values=values.T[order],
+        choices={"genes_in": "columns"},
+    )
+
+
+def _named(table: Table, names: pa.Array, **fields: object) -> GeneRows:
+    rows = GeneRows(origin=table.origin, names=names, **fields)  # type: ignore[arg-type]
+    if 2 * matches(names, _SYMBOL_AND_ID).sum() > len(names):
+        symbols, ids = (
+            pc.replace_substring_regex(names, _SYMBOL_AND_ID, g) for g in (r"\1", r"\2")
+        )
+        return replace(rows, names=symbols, symbols=symbols, aliases=(ids,))
+    return rows
+
+
+def _decoded(table: Table, name: str) -> pa.Array | None:
+    return as_text(table.cells[name]).cast(pa.large_string()) if name else None
+
+
+def _is_bookkeeping(table: Table, name: str) -> bool:
+    """Whether a column is a spacer, or holds numbers that only identify something."""
+    if is_unnamed(name):
+        return table.cells[name].null_count == len(table)
+    return headings.means(name, headings.IDENTIFIER) and table.holds_numbers(name)
+
+
+def _measurements(
+    table: Table, names: list[str], *, across: bool = False
+) -> tuple[list[str], NDArray[np.floating]]:
+    """The numeric columns among these, and their values as one block of columns by rows."""
+    (limits.GENES if across else limits.COLUMNS).check(len(names), table.origin)
+    limits.VALUES.check(len(names) * len(table), table.origin)
+    columns = dict(zip(table.names, table.cells.columns, strict=True))
+    found, text_rows, mixed = {}, {}, []
+    for name in names:
+        if is_numeric((column := columns[name]).type):
+            found[name] = column
+            continue
+        numbers = as_numbers(column, table.decimal)
+        if numbers.mostly:
+            found[name], text_rows[name] = pa.chunked_array([numbers.values]), numbers.text_rows
+        elif 9 * (~np.isnan(numbers.values)).sum() > len(numbers.text_rows):
+            mixed.append(name)
+    table.note_text_cells(text_rows, "missing")
+    if mixed:
+        table.note(f"columns with more text than numbers, read as labels: {', '.join(mixed[:5])}.")
+    narrow = all(column.type == pa.float32() for column in found.values())
+    kind = pa.float32() if narrow else pa.float64()
+    chunks = [
+        chunk
+        for column in found.values()
+        for chunk in (column if column.type == kind else column.cast(kind, safe=False)).chunks
+    ]
+    return list(found), pa.chunked_array(chunks, kind).to_numpy().reshape(len(found), len(table))

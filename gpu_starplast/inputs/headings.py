@@ -1,0 +1,90 @@
+"""What column names mean. Names are compared by `key`: lower case, letters and digits only."""
+
+import re
+from collections.abc import Sequence
+
+# Each tuple is in order of preference.
+ID = (
+    r"(ensembl|toxodb|plasmodb)?geneids?|ensembl(id)?|locus(tag|id)?|systematic(name|id)?|orf(name|id)?",
+    r"genes?",
+    r"id|identifier|accession|(protein|transcript|feature|source|uniprot|entrez|entrezgene)id",
+    r"(gene|hgnc|official)?(symbol|name)s?|protein|entrez",
+)
+ROLES = {
+    "symbol": (r"(gene|hgnc|official)?symbol|genename(orsymbol)?|(standard|preferred)name",),
+    "description": (r"(gene)?(product|description)|productdescription",),
+    "group": (r"ortho(log|logue|logy)?group(id)?", r"(gene)?group"),
+}
+ORTHOGROUP = r"orthogroups?|hog"
+SAMPLE = (r"(sample|model|depmap|cellline|condition|experiment|cell)s?(id|name)?",)
+ROW_NUMBER = r"|index|indexlevel0|unnamed0|row(id|names?|number)?|n[or]|number|x|id"
+# Numbers that name something and measure nothing.
+IDENTIFIER = r"id|(entrez|ncbi)(gene)?(id)?|(gene|pubmed|tax|taxon|interaction|edge)id|pmid|year"
+CLASS = r"chr|chrom|chromosome|(cluster|module|class)(id)?"  # labels, even when they are numbers
+SMALLER_IS_STRONGER = (
+    r"(adj|adjusted|raw|corrected)?[pqe](val|value)?(adj|adjusted)?|.*(pval|pvalue|padj|qvalue)"
+    r"|[bl]?fdr.*|.*fdr|evalue|dist|.*distance|(mutual)?rank"
+)
+WEIGHT = (
+    r"(edge)?weights?|w",
+    r".*score|strength|confidence|prob|probability|similarity|cor|corr|.*correlation|r|rho|pcc",
+    r".*(log2?fc|foldchange|enrichment)|lfc|value",
+    SMALLER_IS_STRONGER,
+)
+_ENDS = (
+    *(
+        (rf"{stem}(a|1|i|x)(id)?", rf"{stem}(b|2|j|y)(id)?")
+        for stem in (
+            "gene(id)?",
+            "(protein|node|(ids)?interactor|id|orf|locus|partner)(id)?",
+            "(gene)?(symbol|name)",
+        )
+    ),
+    *(
+        (rf"({first})(gene|node|protein)?(id|name)?", rf"({second})(gene|node|protein)?(id|name)?")
+        for first, second in (
+            ("bait", "prey"),
+            ("from", "to"),
+            ("source|query|regulator|tf", "target|subject|array|hit"),
+            ("gene|protein", "partner|neighbou?r|interactor"),
+        )
+    ),
+    ("a|u|v1|var1", "b|v|v2|var2"),
+)
+ROW_HEADINGS = (*ID, *SAMPLE, ORTHOGROUP)  # what heads the column that names a table's rows
+_GENE_HEADING = re.compile("|".join((*ROW_HEADINGS, *(end for pair in _ENDS for end in pair))))
+
+
+def key(name: str) -> str:
+    """A column name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+def means(name: str, pattern: str) -> bool:
+    """Whether a column name is one of a pattern's words."""
+    return re.fullmatch(pattern, key(name)) is not None
+
+
+def ranked(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    """The names that fit one of the patterns, best first."""
+    keys = [key(name) for name in names]
+    found = (
+        name
+        for pattern in map(re.compile, patterns)
+        for name, each in zip(names, keys, strict=True)
+        if pattern.fullmatch(each)
+    )
+    return list(dict.fromkeys(found))
+
+
+def pair_columns(names: Sequence[str]) -> tuple[str, str] | None:
+    """The two columns whose names say that they hold the ends of a pair."""
+    for first, second in _ENDS:
+        if (a := ranked(names, [first])) and (b := ranked(names, [second])):
+            return a[0], b[0]
+    return None
+
+
+def heads_genes(cell: str) -> bool:
+    """Whether a cell is a usual name for a column of genes or samples."""
+    return _GENE_HEADING.fullmatch(key(cell)) is not None
