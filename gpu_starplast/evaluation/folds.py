@@ -1,6 +1,6 @@
 """Folds: one measured layer's edges to learn and to test on, and what may be read meanwhile."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,6 +25,13 @@ class Side:
 
     edges: Pairs
     nulls: Nulls
+    stream: Stream
+    _drawn: dict[str, Pairs] = field(default_factory=dict, init=False)
+
+    def negatives(self, null: str) -> Pairs:
+        if null not in self._drawn:
+            self._drawn[null] = self.nulls.draw(null, self.edges, self.stream)
+        return self._drawn[null]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +58,9 @@ class Fold:
         ):
             if has < needs:
                 return f"{self.layer} has {has:,} {what} and needs {needs}"
+        for side in (self.training, self.test):
+            if len(side.negatives("degree_matched")) < len(side.edges) / 2:
+                return f"{self.layer} records nearly every pair of its genes; keep its strong ones"
         return ""
 
 
@@ -85,13 +95,14 @@ def make_fold(
 
     own, degrees = network.recorded([layer]), backend.to_host(evidence.graph.degrees)
 
-    def side(chosen: Array, at_most: int, pool: np.ndarray) -> Side:
+    def side(name: str, chosen: Array, at_most: int, pool: np.ndarray) -> Side:
         numbers = members[xp.flatnonzero(chosen)]
-        numbers = numbers[stream.named("sample", at_most).sample(len(numbers), at_most)]
-        return Side(network.edges[numbers], Nulls(network.graph, own, pool, degrees))
+        numbers = numbers[stream.named(name, "sample").sample(len(numbers), at_most)]
+        nulls = Nulls(network.graph, own, pool, degrees)
+        return Side(network.edges[numbers], nulls, stream.named(name))
 
-    training = side(in_training, MAX_TRAINING_EDGES, pools[0])
-    return Fold(layer, evidence, training, side(in_test, MAX_TEST_EDGES, pools[1]), stream)
+    training = side("training", in_training, MAX_TRAINING_EDGES, pools[0])
+    return Fold(layer, evidence, training, side("test", in_test, MAX_TEST_EDGES, pools[1]), stream)
 
 
 def _has_little_to_read(evidence: Evidence) -> bool:

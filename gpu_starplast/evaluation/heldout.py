@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpu_starplast.evaluation.folds import Fold
+from gpu_starplast.evaluation.folds import Fold, Side
 from gpu_starplast.evaluation.nulls import NULLS
 from gpu_starplast.numerics.pairs import Pairs
 
@@ -24,16 +24,14 @@ class HeldOut:
 
 
 def draw_held_out(fold: Fold) -> HeldOut:
-    backend, edges, nulls = fold.evidence.backend, fold.test.edges, fold.test.nulls
-    gaps = edges[~fold.evidence.graph.contains(edges)]
-    recorded = nulls.avoided | fold.evidence.network.recorded(fold.evidence.layers)
-    drawn = []
-    for name, positives, source in (
-        ("test", edges, nulls),
-        ("gaps", gaps, replace(nulls, avoided=recorded)),
-    ):
-        stream = fold.stream.named(name)
-        drawn += [positives, *(source.draw(null, positives, stream) for null in NULLS)]
+    evidence, test, backend = fold.evidence, fold.test, fold.evidence.backend
+    recorded = test.nulls.avoided | evidence.network.recorded(evidence.layers)
+    gaps = Side(
+        test.edges[backend.xp.flatnonzero(~evidence.graph.contains(test.edges))],
+        replace(test.nulls, avoided=recorded),
+        test.stream.named("gaps"),
+    )
+    drawn = [part for side in (test, gaps) for part in (side.edges, *map(side.negatives, NULLS))]
     ends = np.cumsum([len(part) for part in drawn]).tolist()
     slices = [slice(end - len(part), end) for part, end in zip(drawn, ends, strict=True)]
     pairs, names = Pairs.join(backend.xp, drawn), (EDGES, *NULLS)

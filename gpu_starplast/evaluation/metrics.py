@@ -77,7 +77,9 @@ class Auroc:
 
     def interval(self) -> tuple[float, float]:
         """95%, from DeLong's placements summed by gene. Each pair stands in two genes' sums."""
-        margin = NORMAL_95 * np.sqrt(max(self.by_gene @ self.by_gene - self.by_pair, self.by_pair))
+        margin = NORMAL_95 * np.sqrt(
+            max(float(self.by_gene @ self.by_gene) - self.by_pair, self.by_pair)
+        )
         return max(self.value - margin, 0.0), min(self.value + margin, 1.0)
 
 
@@ -112,7 +114,9 @@ class Figures:
             **dict(zip(("auroc_low", "auroc_high"), self.auroc.interval(), strict=True)),
             "gap_edges": self.gap_auroc.edges,
             "gap_auroc": self.gap_auroc.value,
-            **dict(zip(("gap_auroc_low", "gap_auroc_high"), self.gap_auroc.interval(), strict=True)),
+            **dict(
+                zip(("gap_auroc_low", "gap_auroc_high"), self.gap_auroc.interval(), strict=True)
+            ),
         }
 
 

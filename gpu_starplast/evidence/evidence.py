@@ -1,5 +1,6 @@
 """What one model may read: everything permitted, or that less what a fold holds out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -35,7 +36,7 @@ class Evidence:
     def genes(self) -> int:
         return self.network.graph.genes
 
-    def without(self, removals: list[Removal]) -> "Evidence":
+    def without(self, removals: Iterable[Removal]) -> "Evidence":
         return replace(self, removed=(*self.removed, *removals))
 
     @cached_property

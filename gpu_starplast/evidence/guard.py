@@ -85,13 +85,15 @@ def _column_exclusion(data: Dataset, label: str) -> list[Removal]:
 
 
 def _matching(label: str, names: list[str]) -> list[str]:
-    """Every name that the label spells, in any letter case. None is an error: guards fail closed."""
+    """Every name that the label spells, in any letter case. Fails closed: none is an error."""
     wanted = label.strip().casefold()
     if matches := [name for name in dict.fromkeys(names) if name.casefold() == wanted]:
         return matches
     near = get_close_matches(wanted, names, n=3)
     hint = f" Did you mean {' or '.join(dict.fromkeys(near))}?" if near else ""
-    raise InputError(f"Cannot exclude {label!r}: no column, experiment or layer has that name.{hint}")
+    raise InputError(
+        f"Cannot exclude {label!r}: no column, experiment or layer has that name.{hint}"
+    )
 
 
 def _built_from(data: Dataset, origins: Iterable[str]) -> dict[str, str]:

@@ -145,7 +145,11 @@ class Spectral:
         return np.ones(self.embedding.groups.max(initial=-1) + 1, dtype=bool)
 
     def features(self, pairs: Pairs) -> Array:
-        backend, vectors, xp = self.evidence.backend, self.embedding.vectors, self.evidence.backend.xp
+        backend, vectors, xp = (
+            self.evidence.backend,
+            self.embedding.vectors,
+            self.evidence.backend.xp,
+        )
         pooling = xp.asarray(np.eye(len(self.usable))[:, self.embedding.groups])
         features = xp.empty((len(pooling), len(pairs)))
         for part in spans(len(pairs), backend.batch // (2 * vectors.shape[1])):

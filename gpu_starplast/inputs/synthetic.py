@@ -55,11 +55,13 @@ def planted_organism(
     layers = [
         _within("coexpression", phase * 6 + compartment, edges * 0.5, activity, rng),
         _within("xlms", compartment, edges * 0.25, activity, rng),
-        _within("cofitness", family // max(int(edges_per_gene) // 6, 1), edges * 0.25, activity, rng),
+        _within(
+            "cofitness", family // max(int(edges_per_gene) // 6, 1), edges * 0.25, activity, rng
+        ),
     ]
     order = np.argsort(groups, kind="stable")
     twins = np.flatnonzero(np.diff(groups[order]) == 0)
-    layers.append(_layer("orthogroup", order[twins], order[twins + 1], None, "annotation"))
+    layers.append(_layer("orthogroup", order[np.stack([twins, twins + 1])], None, "annotation"))
 
     labels = pd.DataFrame(
         {
@@ -90,7 +92,7 @@ def null_organism(*, genes: int = 500, seed: int = 0) -> Dataset:
     """The planted organism with every column permuted and every edge redrawn."""
     planted, rng = planted_organism(genes=genes, seed=seed), np.random.default_rng([seed, 1])
     layers = {
-        name: _layer(name, *rng.integers(genes, size=(2, len(layer))), rng, layer.kind)
+        name: _layer(name, rng.integers(genes, size=(2, len(layer))), rng, layer.kind)
         for name, layer in planted.layers.items()
     }
     measurements, labels = (
@@ -112,7 +114,7 @@ def preferential_organism(*, genes: int = 1500, seed: int = 0) -> Dataset:
         claims += np.bincount(ends[-1].ravel(), minlength=genes)
     drawn = np.concatenate(ends, axis=1)
     names = ("coexpression", "xlms", "cofitness")
-    layers = {name: _layer(name, *drawn[:, k :: len(names)], rng) for k, name in enumerate(names)}
+    layers = {name: _layer(name, drawn[:, k :: len(names)], rng) for k, name in enumerate(names)}
     return replace(null, name="preferential-attachment organism", layers=layers)
 
 
@@ -126,12 +128,13 @@ def _within(
     a = rng.choice(len(classes), size=count, p=activity / activity.sum())
     b = order[np.searchsorted(running[1:-1], rng.uniform(low[a], high[a]), "right")]
     false = rng.random(count) < NOISE
-    return _layer(name, a, np.where(false, rng.permutation(a), b), rng)
+    return _layer(name, np.stack([a, np.where(false, rng.permutation(a), b)]), rng)
 
 
 def _layer(
-    name: str, a: Integers, b: Integers, rng: np.random.Generator | None, kind: Kind = "measured"
+    name: str, ends: Integers, rng: np.random.Generator | None, kind: Kind = "measured"
 ) -> Layer:
+    a, b = ends
     keys = np.sort((np.minimum(a, b) << 32 | np.maximum(a, b))[a != b])
     keys = keys[np.diff(keys, prepend=-1) > 0]
     weights = rng.uniform(0.5, 1, len(keys)) if rng else np.ones(len(keys))

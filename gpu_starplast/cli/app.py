@@ -1,0 +1,51 @@
+"""The commands, and turning errors into messages."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from gpu_starplast import __version__
+from gpu_starplast.cli import building, queries
+from gpu_starplast.errors import StarplastError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+app.command()(building.build)
+app.command()(queries.neighbours)
+app.command()(queries.gaps)
+app.command()(queries.pairs)
+app.command()(queries.score)
+app.command()(queries.evidence)
+app.command()(queries.report)
+app.command()(building.selftest)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"gpu-starplast {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Which genes are near this one, on what evidence, and which links have been missed?
+
+    Start with: gpu-starplast build toxoplasma -o toxoplasma.space
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="gpu-starplast")
+    except StarplastError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,24 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+DatasetName = Annotated[
+    str | None,
+    Argument(metavar="[DATASET]", help="toxoplasma, plasmodium, a manifest or its folder."),
+]
+Edges = Annotated[list[Path] | None, Option("--edges", help="A network to add. Repeatable.")]
+Tables = Annotated[
+    list[Path] | None, Option("--table", help="A table of genes to add. Repeatable.")
+]
+SpaceFile = Annotated[Path, Argument(metavar="SPACE", help="A file written by build.")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", help="Write to a .csv, .tsv, .parquet, .json or .xlsx.")
+]
+LayerName = Annotated[
+    str | None, Option("--layer", help="Ask whether this measured layer would record the pair.")
+]
+BackendName = Annotated[str, Option("--backend", help="auto, rapids, cupy or numpy.")]
+Seed = Annotated[int, Option(help="Decides every random draw.")]

@@ -1,0 +1,81 @@
+"""The commands that put a question to a saved space."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import gpu_starplast as gs
+from gpu_starplast.cli.options import LayerName, Output, SpaceFile
+from gpu_starplast.cli.output import check_output, emit, say
+
+
+def neighbours(
+    space: SpaceFile,
+    genes: Annotated[list[str], Argument(metavar="GENE...", help="Ids, symbols or aliases.")],
+    k: Annotated[int, Option("-k", help="Neighbours for each gene.")] = 10,
+    layer: LayerName = None,
+    output: Output = None,
+) -> None:
+    """The genes nearest to each of these, and why."""
+    loaded = gs.load_space(space)
+    emit(loaded.neighbours(genes, k, layer=layer), output)
+    known = loaded.scorer(layer).evidence.known[loaded.genes.find_all(genes)]
+    if not known.all():
+        unknown = [gene for gene, has_data in zip(genes, known, strict=True) if not has_data]
+        say(f"No neighbours, for want of any edge or measurement: {', '.join(unknown)}.")
+
+
+def gaps(
+    space: SpaceFile,
+    top: Annotated[int, Option(help="Gaps to list.")] = 50,
+    layer: LayerName = None,
+    output: Output = None,
+) -> None:
+    """The most probable pairs that no layer records."""
+    emit(gs.load_space(space).gaps(top, layer=layer), output)
+
+
+def pairs(
+    space: SpaceFile,
+    top: Annotated[int | None, Option(help="Only the most probable.")] = None,
+    kind: Annotated[str | None, Option(help="measured or inferred.")] = None,
+    output: Output = None,
+) -> None:
+    """The stored pairs, most probable first."""
+    check_output(output)
+    emit(gs.load_space(space).to_frame(top, kind=kind), output)
+
+
+def score(
+    space: SpaceFile,
+    pairs: Annotated[Path, Argument(help="A table with the columns gene_a and gene_b.")],
+    layer: LayerName = None,
+    output: Output = None,
+) -> None:
+    """The probability of any pairs, in the order asked."""
+    from gpu_starplast.inputs.pairs import read_pairs
+
+    check_output(output)
+    emit(gs.load_space(space).score(read_pairs(pairs), layer=layer), output)
+
+
+def evidence(
+    space: SpaceFile, gene_a: str, gene_b: str, layer: LayerName = None, output: Output = None
+) -> None:
+    """What each source contributes to one pair's probability."""
+    loaded = gs.load_space(space)
+    emit(loaded.evidence(gene_a, gene_b, layer=layer), output)
+    probability = loaded.edge_strength(gene_a, gene_b, layer=layer)
+    say(f"The contributions sum to the logit of the probability, {probability:.3f}.")
+
+
+def report(
+    space: SpaceFile,
+    table: Annotated[
+        str, Option(help="summary, nulls, layers, weights, reliability, hit_rates or removed.")
+    ] = "summary",
+    output: Output = None,
+) -> None:
+    """The evaluation of a space."""
+    emit(gs.load_space(space).report.table(table), output)

@@ -1,0 +1,102 @@
+"""The pipeline: from a dataset to an evaluated space."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from operator import attrgetter, index
+
+from gpu_starplast import __version__
+from gpu_starplast.backend.choice import get_backend
+from gpu_starplast.backend.protocol import Backend, Workers
+from gpu_starplast.errors import InputError
+from gpu_starplast.evaluation.folds import Fold
+from gpu_starplast.evidence.evidence import gather_evidence
+from gpu_starplast.inputs.dataset import Dataset
+from gpu_starplast.model.crossvalidation import fit_folds, integrate
+from gpu_starplast.model.fitting import SOURCES
+from gpu_starplast.model.reference import draw_reference
+from gpu_starplast.numerics.streams import Stream
+from gpu_starplast.space.contents import Contents, describe_sources
+from gpu_starplast.space.preparation import banned_evidence, make_folds, target_layers
+from gpu_starplast.space.ranking import rank_pairs
+from gpu_starplast.space.settings import Settings
+from gpu_starplast.space.space import Space
+from gpu_starplast.space.stages import Progress, Stages
+from gpu_starplast.space.tabulation import tabulate
+
+
+def build(
+    data: Dataset,
+    *,
+    model: str = Settings.model,
+    search: str = Settings.search,
+    exclude: str | Iterable[str] | None = None,
+    seed: int = Settings.seed,
+    knn: int = Settings.knn,
+    per_layer: int = Settings.per_layer,
+    fraction: float = Settings.fraction,
+    backend: str | Backend = "auto",
+    workers: Workers | None = None,
+    progress: Progress | None = None,
+) -> Space:
+    """Build and evaluate the neighbour space of a dataset.
+
+    `exclude` holds labels out, with their closures. `fraction` of the genes are held out for the
+    evaluation. Each gene keeps its `knn` nearest and its `per_layer` strongest partners in each
+    layer. `workers` runs the folds and the search elsewhere than on the backend's own threads.
+
+    >>> import gpu_starplast as gs
+    >>> gs.build(gs.planted_organism()).gaps(3).shape[0]
+    3
+    """
+    labels = (exclude,) if isinstance(exclude, str) else tuple(exclude or ())
+    settings = Settings(model, search, labels, index(seed), index(knn), index(per_layer), fraction)
+    backend = get_backend(backend)
+    workers, stage = workers or backend, Stages(backend, progress)
+    with backend.running():
+        with stage("gathering evidence"):
+            banned = banned_evidence(data, settings)
+            evidence = gather_evidence(backend, data, banned)
+        with stage("making folds"):
+            every_fold = make_folds(data, evidence, target_layers(data, evidence), settings)
+            folds, shortfalls = _usable(every_fold, backend)
+            stream = Stream(backend.xp, str(settings.seed))
+            reference = draw_reference(evidence, [*SOURCES, "degree"], stream)
+        with stage("fitting and testing"):
+            results = fit_folds(folds, reference, ["logistic", "embedding", "fame"], workers)
+        with stage("calibrating"):
+            outcome = integrate(evidence, folds, results, settings.model)
+        with stage("ranking pairs"):
+            rankings = rank_pairs(evidence, folds, outcome, settings, workers)
+        with stage("reporting"):
+            report = tabulate(
+                data, evidence, banned, folds, shortfalls, outcome, rankings, reference
+            )
+            record = {
+                "version": __version__,
+                "backend": backend.name,
+                "settings": asdict(settings),
+                "checksums": data.checksums,
+                "seconds": stage.seconds,
+            }
+            contents = Contents(
+                data.name,
+                data.genes,
+                data.labels,
+                describe_sources(data),
+                evidence,
+                rankings,
+                record,
+            ).on_host()
+    return Space(contents, report.with_record(record))
+
+
+def _usable(folds: list[Fold], backend: Backend) -> tuple[list[Fold], list[str]]:
+    """The folds with enough edges, and what the others lack."""
+    shortfalls = backend.map(attrgetter("shortfall"), folds)
+    if all(shortfalls):
+        raise InputError(
+            f"There is too little to learn from: {'; '.join(shortfalls)}. One measured layer of "
+            "about 500 edges is enough; add one with --edges, or add these files to an organism."
+        )
+    usable = [fold for fold, lack in zip(folds, shortfalls, strict=True) if not lack]
+    return usable, list(filter(None, shortfalls))

@@ -1,0 +1,98 @@
+"""Pairs as tables: who they are, who recorded them, and on what evidence they rank."""
+
+import numpy as np
+import pandas as pd
+
+from gpu_starplast.backend.protocol import Array
+from gpu_starplast.evidence.network import Network
+from gpu_starplast.model.model import Scorer
+from gpu_starplast.numerics.logistic import sigmoid
+from gpu_starplast.numerics.pairs import Pairs, spans
+from gpu_starplast.space.contents import Contents
+
+# Sources named in `top_evidence`, and the least that is worth naming at two decimals.
+NAMED, LEAST = 3, 0.005
+# Pairs explained at a time, which bounds memory.
+EXPLAINED = 2**14
+
+
+def best_first(pairs: Pairs, logits: Array, top: int | None = None) -> Array:
+    """The positions of the `top` best. Logits equal but for round-off go by gene id."""
+    falling, among = -logits.round(10), np.arange(len(logits))
+    if top is not None and 0 < top < len(logits):
+        among = np.flatnonzero(falling <= np.partition(falling, top - 1)[top - 1])
+    return among[np.lexsort((pairs[among].keys(), falling[among]))][:top]
+
+
+def score_table(contents: Contents, pairs: Pairs, logits: Array) -> pd.DataFrame:
+    ids = contents.genes.table["id"].array
+    names, codes = _recorders(contents.evidence.network, pairs)
+    kinds = pd.Series(["measured" if name else "inferred" for name in names], dtype=str)
+    return pd.DataFrame(
+        {
+            "gene_a": ids.take(pairs.a),
+            "gene_b": ids.take(pairs.b),
+            "probability": sigmoid(np, logits),
+            "kind": kinds.array.take(codes),
+            "measured_in": pd.Series(names, dtype=str).array.take(codes),
+        }
+    )
+
+
+def pair_table(contents: Contents, scorer: Scorer, pairs: Pairs, logits: Array) -> pd.DataFrame:
+    genes, scores = contents.genes.table, score_table(contents, pairs, logits)
+    columns = {
+        f"{shown}_{side}": genes[stored].array.take(numbers)
+        for side, numbers in (("a", pairs.a), ("b", pairs.b))
+        for shown, stored in (("gene", "id"), ("symbol", "symbol"), ("product", "description"))
+    }
+    columns |= {name: scores[name] for name in ("probability", "kind", "measured_in")}
+    parts = spans(len(pairs), EXPLAINED)
+    reasons = [text for part in parts for text in _top_evidence(contents, scorer, pairs[part])]
+    return pd.DataFrame(columns | {"top_evidence": pd.Series(reasons, dtype=str)})
+
+
+def evidence_table(
+    contents: Contents, scorer: Scorer, pair: Pairs, weights: pd.DataFrame
+) -> pd.DataFrame:
+    """Sources by falling size of contribution, then the intercept."""
+    values, shares = (rows[:, 0] for rows in scorer.contributions(pair))
+    order = np.argsort(-np.abs(shares).round(10), kind="stable")
+    sources = [scorer.sources[place] for place in order]
+    weight = dict(zip(weights["source"], weights["weight"], strict=True))
+    intercept = scorer.model.intercept
+    return pd.DataFrame(
+        {
+            "source": [*sources, "intercept"],
+            "value": [*values[order], 1.0],
+            "weight": [*(weight[source] for source in sources), intercept],
+            "contribution": [*(shares[order] + 0.0), intercept],
+            "title": [*map(contents.title, sources), "intercept"],
+            "citation": [*map(contents.citation, sources), ""],
+        }
+    )
+
+
+def _top_evidence(contents: Contents, scorer: Scorer, pairs: Pairs) -> list[str]:
+    shares = scorer.contributions(pairs)[1].T
+    titles = [contents.title(source) for source in scorer.sources]
+    order = np.argsort(-np.abs(shares).round(9), axis=1, kind="stable")[:, :NAMED]
+    rows = zip(order.tolist(), np.take_along_axis(shares, order, axis=1).tolist(), strict=True)
+    return [
+        "; ".join(f"{titles[k]} {x:+.2f}" for k, x in zip(*row, strict=True) if abs(x) >= LEAST)
+        for row in rows
+    ]
+
+
+def _recorders(network: Network, pairs: Pairs) -> tuple[list[str], Array]:
+    """The distinct lists of recording layers, the empty one first, and each pair's place there."""
+    numbers = network.graph.edge_numbers(pairs)
+    recorded = np.flatnonzero(numbers >= 0)
+    lists: list[list[str]] = [[]]
+    found = np.zeros(len(recorded), dtype=np.int64)
+    for layer, strengths in zip(network.layers, network.strengths, strict=True):
+        found, seen = pd.factorize(2 * found + (strengths[numbers[recorded]] > 0))
+        lists = [lists[code // 2] + [layer] * (code % 2) for code in seen.tolist()]
+    codes = np.zeros(len(pairs), dtype=np.int64)
+    codes[recorded] = found + 1
+    return ["", *map(", ".join, lists)], codes

@@ -1,0 +1,149 @@
+"""A built space, and the questions it answers."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from html import escape
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gpu_starplast.errors import InputError
+from gpu_starplast.inputs.dataset import Dataset
+from gpu_starplast.inputs.genes import Genes
+from gpu_starplast.model.model import Scorer
+from gpu_starplast.numerics.logistic import sigmoid
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.space.contents import ALL_LAYERS, Contents, choose_layer
+from gpu_starplast.space.pair_table import best_first, evidence_table, pair_table, score_table
+from gpu_starplast.space.report import Report
+from gpu_starplast.space.storage import read_space, write_space
+
+KINDS = ("measured", "inferred")
+
+
+class Space:
+    """Genes, a calibrated probability for every pair, and the evidence behind it.
+
+    A probability is against one degree-matched non-pair per edge, not an absolute chance. With
+    `layer`, a question goes to the model of that layer, which never reads it or its closure.
+    """
+
+    def __init__(self, contents: Contents, report: Report) -> None:
+        self.contents, self.report = contents, report
+
+    @property
+    def genes(self) -> Genes:
+        return self.contents.genes
+
+    @property
+    def layers(self) -> list[str]:
+        """The layers that have a model of their own."""
+        return [layer for layer in self.contents.rankings if layer != ALL_LAYERS]
+
+    def neighbours(
+        self, genes: str | Iterable[str], k: int = 10, *, layer: str | None = None
+    ) -> pd.DataFrame:
+        """The `k` most probable of all genes, for each gene. One with no data has none."""
+        _require_count("k", k)
+        scorer = self.scorer(layer)
+        asked = self.genes.find_all([genes] if isinstance(genes, str) else genes)
+        known = np.flatnonzero(scorer.evidence.known).astype(np.int32)
+        found = [Pairs(known[:0], known[:0])]
+        for gene in pd.unique(asked[scorer.evidence.known[asked]]):
+            others = known[known != gene]
+            pairs = Pairs(np.full_like(others, gene), others)
+            found.append(pairs[best_first(pairs, scorer.logits(pairs), k)])
+        pairs = Pairs.join(np, found)
+        return pair_table(self.contents, scorer, pairs, scorer.logits(pairs))
+
+    def gaps(self, top: int = 50, *, layer: str | None = None, per_gene: int = 0) -> pd.DataFrame:
+        """The most probable pairs that no layer records."""
+        return self.to_frame(top, kind="inferred")
+
+    def to_frame(self, top: int | None = None, *, kind: str | None = None) -> pd.DataFrame:
+        """The stored pairs, most probable first; `kind` is "measured" or "inferred"."""
+        ranking = self.contents.rankings[ALL_LAYERS]
+        pairs, logits = ranking.pairs, ranking.logits
+        if top is not None:
+            _require_count("top", top)
+        if kind is not None:
+            if kind not in KINDS:
+                raise InputError(f"kind must be {' or '.join(KINDS)}, not {kind!r}.")
+            chosen = self.contents.evidence.graph.contains(pairs) == (kind == "measured")
+            pairs, logits = pairs[chosen], logits[chosen]
+        order = best_first(pairs, logits, top)
+        return pair_table(self.contents, self.scorer(), pairs[order], logits[order])
+
+    def score(
+        self, pairs: pd.DataFrame | Iterable[tuple[str, str]], *, layer: str | None = None
+    ) -> pd.DataFrame:
+        """Any pairs, in the order asked: a frame with `gene_a` and `gene_b`, or pairs of names."""
+        frame = pairs if isinstance(pairs, pd.DataFrame) else pd.DataFrame(list(pairs))
+        if {"gene_a", "gene_b"} <= set(frame.columns):
+            frame = frame[["gene_a", "gene_b"]]
+        elif not frame.shape[1]:
+            frame = pd.DataFrame(columns=["gene_a", "gene_b"], dtype=str)
+        if frame.shape[1] != 2:
+            raise InputError("Pairs need the columns gene_a and gene_b, or exactly two columns.")
+        numbered = self._pairs(frame.iloc[:, 0], frame.iloc[:, 1])
+        return score_table(self.contents, numbered, self.scorer(layer).logits(numbered))
+
+    def edge_strength(self, a: str, b: str, *, layer: str | None = None) -> float:
+        """The probability of one pair."""
+        return float(sigmoid(np, self.scorer(layer).logits(self._pairs([a], [b])))[0])
+
+    def evidence(self, a: str, b: str, *, layer: str | None = None) -> pd.DataFrame:
+        """A row a source, then the intercept. The contributions sum to the probability's logit."""
+        weights = self.report.weights(layer and self._key(layer))
+        return evidence_table(self.contents, self.scorer(layer), self._pairs([a], [b]), weights)
+
+    def scorer(self, layer: str | None = None) -> Scorer:
+        """The model behind the tables, which works on gene numbers and logits."""
+        return self._scorers[self._key(layer)]
+
+    def to_dataset(self) -> Dataset:
+        """The evidence that the space holds, in ranks: enough to build it again another way."""
+        return self.contents.to_dataset()
+
+    def save(self, path: str | Path) -> None:
+        """Write the space to one file. A failure leaves an earlier file whole."""
+        write_space(path, self.contents, self.report)
+
+    def __repr__(self) -> str:
+        facts = self.report.facts
+        return (
+            f"Space of {self.contents.name}: {facts['genes']:,} genes, {facts['layers']} layers, "
+            f"{facts['columns']} columns, {facts['ranked_by']} model.\n{facts['verdict']}"
+        )
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<p>{escape(line)}</p>" for line in repr(self).splitlines())
+
+    @cached_property
+    def _scorers(self) -> dict[str, Scorer]:
+        evidence = self.contents.evidence
+        return {
+            key: Scorer(each.model, evidence.without(each.removed) if key else evidence)
+            for key, each in self.contents.rankings.items()
+        }
+
+    def _key(self, layer: str | None) -> str:
+        return ALL_LAYERS if layer is None else choose_layer(layer, self.layers)
+
+    def _pairs(self, first: Iterable[str], second: Iterable[str]) -> Pairs:
+        pairs = Pairs(self.genes.find_all(first), self.genes.find_all(second))
+        if len(same := np.flatnonzero(pairs.a == pairs.b)):
+            gene = self.genes.table["id"].iloc[pairs.a[same[0]]]
+            raise InputError(f"Pair {same[0] + 1:,} names {gene} twice; a pair needs two genes.")
+        return pairs
+
+
+def load_space(path: str | Path) -> Space:
+    """Open a file written by `Space.save` or `gpu-starplast build`."""
+    return Space(*read_space(path))
+
+
+def _require_count(name: str, value: int) -> None:
+    if value < 0:
+        raise InputError(f"{name} must be 0 or more, not {value}.")

@@ -1,0 +1,149 @@
+"""Gathering a build's results into its report."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gpu_starplast.evaluation.folds import Fold
+from gpu_starplast.evaluation.metrics import Figures, reliability
+from gpu_starplast.evaluation.nulls import NULLS
+from gpu_starplast.evaluation.selftest import MARGIN
+from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.guard import Removal
+from gpu_starplast.inputs.dataset import Dataset
+from gpu_starplast.model.crossvalidation import INTEGRATED, MATCHED, Outcome
+from gpu_starplast.model.model import Scorer
+from gpu_starplast.model.reference import Reference
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.space.contents import ALL_LAYERS, Ranking, describe_sources, title_of
+from gpu_starplast.space.report import Report
+
+# Of the reference sample: enough to give a weight to two figures.
+WEIGHED_PAIRS = 4000
+
+
+def tabulate(
+    data: Dataset,
+    evidence: Evidence,
+    banned: list[Removal],
+    folds: list[Fold],
+    shortfalls: list[str],
+    outcome: Outcome,
+    rankings: dict[str, Ranking],
+    reference: Reference,
+) -> Report:
+    results = list(outcome.results.values())
+    pooled = {
+        (model, null): Figures.pool([result.figures[model][null] for result in results]).row()
+        for model in results[0].figures
+        for null in NULLS
+    }
+    per_layer = [
+        {"layer": fold.layer, "train_edges": len(fold.training.edges), "model": model, "null": null}
+        | outcome.results[fold.layer].figures[model][null].row()
+        for fold in folds
+        for model, null in pooled
+    ]
+    removed = [("", r.what, r.name, r.reason) for r in banned]
+    removed += [(f.layer, r.what, r.name, r.reason) for f in folds for r in f.evidence.removed]
+    scorers = {fold.layer: Scorer(outcome.by_layer[fold.layer], fold.evidence) for fold in folds}
+    sample = reference.pairs[:: max(len(reference.pairs) // WEIGHED_PAIRS, 1)]
+    weights, *layer_weights = evidence.backend.map(
+        lambda scorer: _weights(scorer, sample),
+        [Scorer(outcome.integrated, evidence), *scorers.values()],
+    )
+    sources = describe_sources(data)
+    weights["folds_used"] = [
+        sum(s in each.sources for each in scorers.values()) for s in weights.source
+    ]
+    weights["title"] = [title_of(sources, source) for source in weights.source]
+    tables = {
+        "nulls": pd.DataFrame([{"model": m, "null": n} | row for (m, n), row in pooled.items()]),
+        "layers": pd.DataFrame(per_layer),
+        "weights": weights,
+        "layer_weights": pd.concat(layer_weights, keys=scorers, names=["layer"])
+        .reset_index(0)
+        .reset_index(drop=True),
+        "reliability": _reliability(outcome),
+        "removed": pd.DataFrame(removed, columns=["fold", "what", "name", "reason"]),
+    }
+    facts = _sizes(data, evidence, rankings[ALL_LAYERS]) | _headlines(pooled, outcome)
+    effects = outcome.integrated.coefficients["layers"].reshape(-1, 2)
+    weightless = [
+        layer for layer, row in zip(evidence.layers, effects, strict=True) if not row.any()
+    ]
+    return Report(facts, [*data.notes, *_notes(folds, shortfalls, outcome, weightless)], tables)
+
+
+def _sizes(data: Dataset, evidence: Evidence, ranking: Ranking) -> dict[str, Any]:
+    measured = int(evidence.graph.contains(ranking.pairs).sum())
+    return {
+        "dataset": data.name,
+        "genes": evidence.genes,
+        "layers": len(evidence.layers),
+        "columns": len(evidence.table.columns),
+        "candidate_pairs": len(ranking.pairs),
+        "candidates_measured": measured,
+        "candidates_inferred": len(ranking.pairs) - measured,
+    }
+
+
+def _headlines(pooled: dict[tuple[str, str], dict[str, float]], outcome: Outcome) -> dict[str, Any]:
+    aurocs = {null: float(pooled[INTEGRATED, null]["auroc"]) for null in NULLS}
+    hardest = pooled[INTEGRATED, "configuration"]
+    found = "finds" if hardest["auroc_low"] > 0.5 + MARGIN else "does NOT clearly find"
+    verdict = (
+        f"The space {found} held-out edges beyond what degree explains: AUROC "
+        f"{hardest['auroc']:.3f} (95%: {hardest['auroc_low']:.3f} to {hardest['auroc_high']:.3f}) "
+        f"on {hardest['held_out_edges']:,} edges against rewirings of themselves."
+    )
+    return {
+        "verdict": verdict,
+        "ranked_by": outcome.ranking,
+        "folds": len(outcome.results),
+        **{f"auroc_{null}": value for null, value in aurocs.items()},
+        "fame_gap": aurocs["random"] - aurocs[MATCHED],
+        "embedding_gain": outcome.gate.gain,
+        "embedding_gate": "open" if outcome.gate.is_open else "closed",
+    }
+
+
+def _notes(
+    folds: list[Fold], shortfalls: list[str], outcome: Outcome, weightless: list[str]
+) -> list[str]:
+    notes = [f"No fold: {shortfall}." for shortfall in shortfalls]
+    notes += [
+        f"{layer} could not be weighed on its own, and borrows the typical weight of a layer."
+        for layer in outcome.borrowers
+    ]
+    notes += [
+        f"{layer} predicts no other layer better than random pairs would, so it has no weight."
+        for layer in weightless
+    ]
+    return notes + [
+        f"With nothing else to read, {fold.layer} is predicted from its own other edges. That is "
+        "the weaker test: it shows that the network is consistent, not that it is right."
+        for fold in folds
+        if fold.is_lone
+    ]
+
+
+def _weights(scorer: Scorer, sample: Pairs) -> pd.DataFrame:
+    """Largest first. Negative where a source's contribution falls as its value rises."""
+    backend, (values, shares) = scorer.evidence.backend, scorer.contributions(sample)
+    shares -= shares.mean(axis=1, keepdims=True)
+    spreads = backend.to_host(shares.std(axis=1))
+    against = backend.to_host((shares * values).mean(axis=1)) < -1e-12
+    order = np.argsort(-spreads.round(9), kind="stable")
+    weights = np.where(against, -spreads, spreads)[order]
+    return pd.DataFrame({"source": [scorer.sources[k] for k in order], "weight": weights})
+
+
+def _reliability(outcome: Outcome) -> pd.DataFrame:
+    results, rows = list(outcome.results.values()), []
+    for model in results[0].logits:
+        sides = zip(*(result.matched(result.logits[model]) for result in results), strict=True)
+        bins = reliability(*(np.sort(np.concatenate(side)) for side in sides))
+        rows += [(model, k, int(n), p, o) for k, (n, p, o) in enumerate(zip(*bins, strict=True), 1)]
+    return pd.DataFrame(rows, columns=["model", "bin", "pairs", "probability", "observed"])
