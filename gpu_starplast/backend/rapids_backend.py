@@ -61,7 +61,7 @@ class RapidsBackend(CupyBackend):
     def _call(self, library: str, step: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return step(*arguments)
-        except (MemoryError, RuntimeError, TypeError, ValueError) as error:
+        except Exception as error:
             if not is_out_of_memory(error):
                 raise BackendError(
                     f"{library} failed ({error}). Run with --backend cupy, which gives the same "

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gpu_starplast import __version__
-from gpu_starplast.cli import building, queries
+from gpu_starplast.cli import building, doctor, queries
 from gpu_starplast.errors import StarplastError
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ app.command()(queries.score)
 app.command()(queries.evidence)
 app.command()(queries.report)
 app.command()(building.selftest)
+app.command()(doctor.doctor)
 
 
 def _show_version(asked: bool) -> None:
