@@ -8,7 +8,7 @@ import pytest
 
 import gpu_starplast as gs
 from gpu_starplast.space.settings import MODELS, SEARCHES
-from tests.support.backends import STAND_INS, make_backend
+from tests.support.backends import MIXED, STAND_INS, make_backend
 
 TOLERANCE = 1e-9
 GPUS = ("cupy", "rapids")
@@ -20,6 +20,7 @@ MODES = [(model, search) for model in MODELS for search in SEARCHES]
 ENDS = sorted({MODES[0], MODES[-1]})
 RUNS = [
     *[(name, "planted", *mode) for name in STAND_INS for mode in MODES],
+    pytest.param(MIXED, "plasmodium", *MODES[0], marks=pytest.mark.gpu),
     *[
         pytest.param(name, data, *mode, marks=pytest.mark.gpu)
         for name in GPUS
@@ -109,6 +110,20 @@ def test_the_size_of_tiles_and_batches_changes_nothing(backend):
     model, search = MODES[-1]
     space = gs.build(load("planted"), model=model, search=search, backend=backend)
     assert_same_space(space, built_on_numpy("planted", model, search))
+
+
+@pytest.mark.gpu
+def test_an_8_gb_card_is_enough_for_a_large_organism():
+    backend, (model, search) = make_backend("cupy"), MODES[-1]
+    pool = backend.xp.get_default_memory_pool()
+    pool.free_all_blocks()
+    # The rest of such a card goes to the CUDA context and a desktop.
+    pool.set_limit(size=6 * 2**30)
+    try:
+        space = gs.build(load("large"), model=model, search=search, backend=backend)
+    finally:
+        pool.set_limit(size=0)
+    assert_same_space(space, built_on_numpy("large", model, search))
 
 
 @pytest.mark.parametrize(("name", "data", "model"), SELF_TESTS)

@@ -11,33 +11,47 @@ from gpu_starplast.backend.choice import get_backend
 from tests.support import cupy_stand_in, host_kernels, rapids_stand_ins
 
 STAND_INS = ["cupy-stand-in", "rapids-stand-in"]
-ON_GPU = [pytest.param(name, marks=pytest.mark.gpu) for name in ("cupy", "rapids")]
+# With CuPy alone, a GPU can still run all of the rapids backend that is ours.
+MIXED = "rapids-stand-in-on-cupy"
+ON_GPU = [pytest.param(name, marks=pytest.mark.gpu) for name in ("cupy", "rapids", MIXED)]
 
 
 def make_backend(name):
     """A fresh backend, whose `tile` and `batch` a test may change; or a skip with the reason."""
+    if name == MIXED:
+        return _engines_over(make_backend("cupy").xp)["rapids"]()
     if name in STAND_INS:
         if host_kernels.COMPILER is None:
             pytest.skip("running kernels on the CPU needs a C++ compiler")
-        name = name.split("-")[0]
-        return getattr(modules_over_stand_ins()[name], f"{name.title()}Backend")()
+        return _engines_over(cupy_stand_in)[name.removesuffix("-stand-in")]()
     try:
         return get_backend(name)
     except BackendError as error:
+        # A card with a broken install is a failure, not a reason to skip.
+        if error.__cause__:
+            raise
         pytest.skip(str(error))
 
 
 @cache
-def modules_over_stand_ins():
-    """Private copies of the backends' modules, so that `auto` never meets a stand-in."""
-    replaced = {"cupy": cupy_stand_in, **rapids_stand_ins.MODULES}
-    loaded = {}
+def _engines_over(cupy):
+    """From private copies of the backends' modules, so that `auto` never meets a stand-in."""
+    rapids, engines = rapids_stand_ins, {}
+    if cupy is not cupy_stand_in:
+        rapids = _private_copy(rapids.__name__)
+        rapids.xp = cupy
     with pytest.MonkeyPatch.context() as patch:
-        for name, module in replaced.items():
+        for name, module in {"cupy": cupy, **rapids.MODULES}.items():
             patch.setitem(sys.modules, name, module)
         for name in ("cupy", "rapids"):
-            spec = importlib.util.find_spec(f"gpu_starplast.backend.{name}_backend")
-            loaded[name] = importlib.util.module_from_spec(spec)
-            patch.setitem(sys.modules, spec.name, loaded[name])
-            spec.loader.exec_module(loaded[name])
-    return loaded
+            module = _private_copy(f"gpu_starplast.backend.{name}_backend")
+            patch.setitem(sys.modules, module.__name__, module)
+            engines[name] = getattr(module, f"{name.title()}Backend")
+    return engines
+
+
+def _private_copy(name):
+    spec = importlib.util.find_spec(name)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

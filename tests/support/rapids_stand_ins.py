@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tests.support.device_arrays import DeviceArray
+from tests.support import cupy_stand_in as xp
 
 # The real name of each entry point, with the forms of call seen: (positional count, keywords).
 CALLS = {}
@@ -33,7 +33,7 @@ def stands_for(name):
 
 def read(array, *kinds):
     """The libraries read a bare pointer, so strides and other types would be misread."""
-    assert isinstance(array, DeviceArray), "not on the device"
+    assert isinstance(array, xp.ndarray), "not on the device"
     assert not kinds or array.dtype in kinds, f"{array.dtype} would be misread"
     assert array.flags.c_contiguous or array.flags.f_contiguous, "strides would be ignored"
     assert array.size, "empty input is not handled"
@@ -59,7 +59,7 @@ class Series:
 
     @stands_for("cudf.Series.to_cupy")
     def to_cupy(self):
-        return DeviceArray(self._series.to_numpy(copy=True))
+        return xp.asarray(self._series.to_numpy())
 
 
 class DataFrame:
@@ -117,7 +117,7 @@ class NearestNeighbors:
         noise = random.random(distances.shape, dtype=np.float32) - np.float32(0.5)
         distances += noise * np.float32((rows.shape[1] + 8) * 2.0**-23)
         found = np.argpartition(distances, self._count - 1, axis=1)[:, : self._count].copy()
-        return DeviceArray(np.take_along_axis(distances, found, axis=1)), DeviceArray(found)
+        return xp.asarray(np.take_along_axis(distances, found, axis=1)), xp.asarray(found)
 
 
 class LogisticRegression:
@@ -136,7 +136,7 @@ class LogisticRegression:
             # Stopped well short of the optimum.
             model = linear_model.LogisticRegression(C=self._strength, max_iter=6)
             model.fit(read(table, np.float64), read(classes), sample_weight=weights)
-        self.coef_, self.intercept_ = DeviceArray(model.coef_), DeviceArray(model.intercept_)
+        self.coef_, self.intercept_ = xp.asarray(model.coef_), xp.asarray(model.intercept_)
         return self
 
 
@@ -172,7 +172,7 @@ def overlap_coefficients(resource_handle, graph, first, second, use_weight, do_e
     totals = graph.sum(axis=1)
     shared, smaller = graph[a].minimum(graph[b]).sum(axis=1), np.minimum(totals[a], totals[b])
     overlap = np.divide(shared, smaller, out=np.zeros_like(shared), where=smaller > 0)
-    return first, second, DeviceArray(overlap)
+    return first, second, xp.asarray(overlap)
 
 
 MODULES = {
