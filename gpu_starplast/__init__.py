@@ -24,6 +24,7 @@ _HOMES = {
     "gene_neighbourhoods": "proxies.neighbourhoods",
     "ProxyAnalysis": "proxies.analysis",
     "compare_proxies": "proxies.analysis",
+    "save_proxies": "report.proxies",
     "size_proxy": "proxies.features",
     "degree_proxy": "proxies.features",
     "wl_proxy": "proxies.features",

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,12 @@ from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.errors import InputError
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.proxies.collection import GraphCollection, is_graph
+from gpu_starplast.proxies.defaults import RESAMPLES, SEED
 from gpu_starplast.proxies.measurement import Measurement, check_classes, measure
-from gpu_starplast.proxies.outcomes import read_outcomes
+from gpu_starplast.proxies.outcomes import Outcomes, read_outcomes
 from gpu_starplast.proxies.sources import load_collection
 from gpu_starplast.proxies.tracking import Tracking, track
 
-# The smallest p-value is then 0.001.
-RESAMPLES = 999
 # Past this, more resamples change nothing that is reported.
 MOST_RESAMPLES = 1_000_000
 
@@ -81,9 +79,9 @@ class ProxyAnalysis:
 def compare_proxies(
     collections: Any,
     *,
-    outcomes: str | Path | pd.DataFrame | Mapping[str, Mapping[str, float]] | None = None,
+    outcomes: Outcomes | None = None,
     resamples: int = RESAMPLES,
-    seed: int = 42,
+    seed: int = SEED,
     backend: str | Backend = "auto",
 ) -> ProxyAnalysis:
     """How well each structural proxy separates the classes, and whether it tracks any outcome.

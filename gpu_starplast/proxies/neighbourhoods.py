@@ -7,8 +7,7 @@ import numpy as np
 from cpu_fallback.backend import NumpyBackend
 from cpu_fallback.portable import LOW_HALF, distinct
 from gpu_starplast.errors import InputError
-from gpu_starplast.inputs.cells import as_text, says_no_class
-from gpu_starplast.inputs.dataset import Dataset
+from gpu_starplast.inputs.dataset import Dataset, Experiment, Layer
 from gpu_starplast.inputs.loading import load_dataset
 from gpu_starplast.inputs.manifest import suggest
 from gpu_starplast.numerics.graph import Graph
@@ -23,7 +22,7 @@ OVERLAP = (
 
 
 def gene_neighbourhoods(
-    dataset: Dataset | str | Path, *, layer: str, label: str
+    dataset: Dataset | str | Path, *, layer: str, label: str, name: str | None = None
 ) -> GraphCollection:
     """For each labelled gene with an edge in `layer`: it, its partners and the edges among them."""
     data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
@@ -32,17 +31,17 @@ def gene_neighbourhoods(
             raise InputError(f"{data.name} has no {kind} {asked!r}. {suggest(asked, list(known))}")
     edges, column = data.layers[layer], data.labels[label]
     graph = Graph.from_edges(NumpyBackend(), len(column), Pairs(edges.a, edges.b))
-    labelled = column.notna().to_numpy() & ~says_no_class(as_text(column).cast("large_string"))
+    labelled = column.notna().to_numpy()
     centres = np.flatnonzero(labelled & (graph.degrees > 0))
     if not len(centres):
         raise InputError(f"No gene with a {label} has an edge in {layer}. Choose another layer.")
 
-    notes = [OVERLAP]
+    notes = [f"Each graph is a gene and its partners in {layer}, classed by {label}.", OVERLAP]
     if alone := labelled.sum() - len(centres):
         notes.append(f"Labelled genes with no edge in {layer}, left out: {alone:,}.")
     if _sources(data, layer) & {e.name for e in data.experiments.values() if label in e.columns}:
         notes.append(f"{layer} was built from the experiment behind {label}: this is circular.")
-    name = f"{data.name}/{layer}/{label}"
+    name = name or f"{data.name}/{layer}/{label}"
     inner = _edges_within(name, graph, centres)
     return GraphCollection.from_edges(
         name,
@@ -57,14 +56,13 @@ def gene_neighbourhoods(
 
 def _sources(data: Dataset, layer: str) -> set[str]:
     """Everything that a layer was built from, however indirectly."""
+    known: dict[str, Layer | Experiment] = {**data.layers, **data.experiments}
     found, waiting = set(), [layer]
     while waiting:
         name = waiting.pop()
         if name not in found:
             found.add(name)
-            waiting += (
-                data.layers[name] if name in data.layers else data.experiments[name]
-            ).built_from
+            waiting += known[name].built_from
     return found
 
 

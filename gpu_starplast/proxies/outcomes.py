@@ -2,58 +2,68 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs.cells import as_text, tidy
-from gpu_starplast.inputs.tables import read_table
+from gpu_starplast.inputs.table import Table
+from gpu_starplast.inputs.tables import read_table, typed_table
+
+Outcomes: TypeAlias = str | Path | pd.DataFrame | Mapping[str, Mapping[str, float]]
+
+SHAPE = "It needs a header, a `dataset` column and a column of numbers for each outcome."
 
 
-def read_outcomes(
-    source: str | Path | pd.DataFrame | Mapping[str, Mapping[str, float]], names: list[str]
-) -> pd.DataFrame:
+def read_outcomes(source: Outcomes, names: list[str]) -> pd.DataFrame:
     """Numbers by collection in `names` and by outcome, NaN where there is none."""
-    if isinstance(source, str | Path):
-        where, table = str(source), read_table(Path(source)).to_pandas()
-    else:
-        where, table = "outcomes", pd.DataFrame(source)
-        if not pd.api.types.is_integer_dtype(table.index):
-            table = table.reset_index(allow_duplicates=True)
-    if table.columns.has_duplicates:
-        twice = table.columns[table.columns.duplicated()][0]
-        raise InputError(f"{where} has two columns called {twice!r}. Rename one.")
-    texts = {str(key): tidy(as_text(table[key]).cast("large_string")).to_pandas() for key in table}
+    table = read_table(Path(source)) if isinstance(source, str | Path) else _as_table(source)
+    key, rows = _find_collections(table, names)
+    outcomes = {}
+    for outcome in table.names:
+        numbers = table.numbers(outcome)
+        if outcome == key or np.isnan(numbers.values).all():
+            continue  # remarks
+        wrong = rows.index.intersection(
+            [*numbers.text_rows, *np.isinf(numbers.values).nonzero()[0]]
+        )
+        if len(wrong):
+            raise InputError(
+                f"{table.origin}, {table.place(wrong[0])}: {outcome} of {rows[wrong[0]]} is "
+                f"{table.cells[outcome][wrong[0]].as_py()!r}. Give a number, or leave it empty."
+            )
+        outcomes[outcome] = numbers.values[rows.index]
+    if not outcomes or not table.headed:
+        raise InputError(f"{table.origin} names no outcome. {SHAPE}")
+    return pd.DataFrame(outcomes, index=rows.to_numpy())
 
+
+def _as_table(source: pd.DataFrame | Mapping[str, Mapping[str, float]]) -> Table:
+    frame = pd.DataFrame(source)
+    if not pd.api.types.is_integer_dtype(frame.index):
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = [as_text(column) for _, column in frame.items()]
+    return typed_table(pa.table(columns, names=list(map(str, frame.columns))), "outcomes")
+
+
+def _find_collections(table: Table, names: list[str]) -> tuple[str, pd.Series]:
+    """The column that names most collections, and the collection of each such row."""
     # Letter case matters only where it tells two collections apart.
     spellings = {name.casefold(): name for name in names} | {name: name for name in names}
-    matches = {
-        key: each.map(spellings).fillna(each.str.casefold().map(spellings))
-        for key, each in texts.items()
-    }
-    key = max(matches, key=lambda key: matches[key].count(), default=None)
-    if key is None or not matches[key].count():
+    found = {}
+    for column in table.names:
+        texts = tidy(as_text(table.cells[column])).fill_null("").to_pylist()
+        named = [spellings.get(text) or spellings.get(text.casefold()) for text in texts]
+        found[column] = pd.Series(named, dtype=object).dropna()
+    key, rows = max(found.items(), key=lambda item: len(item[1]))
+    if rows.empty:
         raise InputError(
-            f"{where} has no column that names the collections ({', '.join(names[:8])}). "
-            "It needs a header, a `dataset` column and a column for each outcome."
+            f"{table.origin} has no column that names the collections "
+            f"({', '.join(names[:8])}). {SHAPE}"
         )
-    rows = matches[key].dropna()
-    if rows.duplicated().any():
-        raise InputError(f"{where} has two rows for {rows[rows.duplicated()].iloc[0]}. Keep one.")
-
-    outcomes = {}
-    for outcome, cells in texts.items():
-        numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-        if outcome == key or not cells.str.contains(r"^\W*\d", na=False).any():
-            continue  # remarks
-        wrong = (cells.notna() & ~np.isfinite(numbers))[rows.index]
-        if wrong.any():
-            at = wrong.idxmax()
-            raise InputError(
-                f"{where}: {outcome} of {rows[at]} is {cells[at]!r}, which is not a plain number."
-            )
-        outcomes[outcome] = numbers[rows.index].set_axis(rows.to_numpy())
-    if not outcomes:
-        raise InputError(f"{where} has no column of numbers beside {key!r}. Add one per outcome.")
-    return pd.DataFrame(outcomes)
+    if len(again := rows[rows.duplicated()]):
+        raise InputError(f"{table.origin} has two rows for {again.iloc[0]}. Keep one.")
+    return key, rows

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gpu_starplast.errors import InputError
+from gpu_starplast.inputs.manifest import ORGANISMS
 from gpu_starplast.proxies.collection import GraphCollection, is_graph
 from gpu_starplast.proxies.tu import MOST_BYTES, read_tu
 
@@ -40,9 +41,20 @@ def load_collection(
     return replace(source, name=name) if name else source
 
 
+def is_gene_dataset(source: str | Path) -> bool:
+    """Whether this names a shipped organism, a manifest or its folder, and no TU collection."""
+    if os.path.isdir(source):  # noqa: PTH112  (pathlib raises on an overlong name)
+        return Path(source, "dataset.toml").is_file()
+    organisms = [each.name for each in ORGANISMS.iterdir()]
+    shipped = isinstance(source, str) and source.lower().split("/")[0] in organisms
+    return Path(source).suffix == ".toml" or (shipped and not Path(source).suffix)
+
+
 def _locate(source: str | Path) -> Path:
     path = Path(source).expanduser()
-    if os.path.exists(path):  # noqa: PTH110  (Path.exists raises on an overlong name)
+    if is_gene_dataset(source):
+        raise InputError(f"{source} is a gene dataset. Use gene_neighbourhoods to make its graphs.")
+    if os.path.exists(path):  # noqa: PTH110
         return path
     if isinstance(source, Path) or not re.fullmatch(r"[A-Za-z0-9][\w-]{0,80}", source, re.ASCII):
         raise InputError(f"There is no file or folder {source}.")

@@ -57,7 +57,7 @@ def track(outcome: pd.Series, table: pd.DataFrame, resamples: int, stream: Strea
             "rho": rho,
             "p_value": p_values,
             "size_fixed_rho": fixed_rho,
-            "tracks": np.where(passes, np.where(rho > 0, "yes", "inversely"), "no"),
+            "tracks": np.select([np.isnan(rho), ~passes, rho > 0], ["", "no", "yes"], "inversely"),
         }
     )
     if not enough:
