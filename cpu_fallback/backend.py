@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cpu_fallback import loops, portable, threads
-from cpu_fallback.loops import Array
+from cpu_fallback.loops import Array, Loop, Matrix
 
 
 class NumpyBackend:
@@ -47,14 +47,7 @@ class NumpyBackend:
     def shared_partners(
         self, offsets: Array, partners: Array, worth: Array, a: Array, b: Array
     ) -> Array:
-        degrees = np.diff(offsets)
-        # Marking a gene's partners is paid once, walking them once a pair: mark the hub.
-        a_is_hub = degrees[a] >= degrees[b]
-        hub, other = np.where(a_is_hub, a, b), np.where(a_is_hub, b, a)
-        order, out = portable.stable_order(np, hub), np.empty(len(a), np.int64)
-        steps = 3 * int(degrees[other].sum()) + len(a)
-        loops.sum_shared(len(a), steps, offsets, partners, worth, order, hub, other, out)
-        return out
+        return _over_shared(loops.sum_shared, offsets, partners, worth, a, b)
 
     def propose_nearest(self, rows: Array, count: int) -> None:
         return None
@@ -72,11 +65,21 @@ class NumpyBackend:
         loops.dot_pairs(len(a), len(a) * left.shape[1], left, right, a, b, out)
         return out
 
-    def sum_partners(self, offsets: Array, partners: Array, block: Array) -> Array:
-        out = np.empty(block.shape)
-        steps = (len(partners) + len(block)) * block.shape[1]
-        loops.sum_partners(len(block), steps, offsets, partners, np.ascontiguousarray(block), out)
+    def dot_shared(
+        self, offsets: Array, partners: Array, weights: Array, a: Array, b: Array
+    ) -> Array:
+        return _over_shared(loops.dot_shared, offsets, partners, weights, a, b)
+
+    def sum_partners(self, offsets: Array, partners: Array, weights: Array, block: Array) -> Array:
+        block, out = np.ascontiguousarray(block), np.empty((len(offsets) - 1, block.shape[1]))
+        steps = (len(partners) + len(out)) * block.shape[1]
+        loops.sum_partners(len(out), steps, offsets, partners, weights, block, out)
         return out
+
+    def add_paths(self, tile: Array, genes: Array, first: int, near: Matrix, far: Matrix) -> None:
+        middles = int((near[0][genes + 1] - near[0][genes]).sum())
+        steps = middles * (1 + len(far[1]) // len(far[0]))
+        loops.add_paths(len(genes), steps, tile, genes, first, (*near,), (*far,))
 
     def offer(
         self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool
@@ -84,3 +87,16 @@ class NumpyBackend:
         loops.offer_tile(
             len(tile), tile.size, tile, row, column, mirror, scores, partners, split=not mirror
         )
+
+
+def _over_shared(
+    loop: Loop, offsets: Array, partners: Array, values: Array, a: Array, b: Array
+) -> Array:
+    degrees = np.diff(offsets)
+    # Marking a gene's partners is paid once, walking them once a pair: mark the hub.
+    a_is_hub = degrees[a] >= degrees[b]
+    hub, other = np.where(a_is_hub, a, b), np.where(a_is_hub, b, a)
+    order, out = portable.stable_order(np, hub), np.empty(len(a), values.dtype)
+    steps = 3 * int(degrees[other].sum()) + len(a)
+    loop(len(a), steps, offsets, partners, values, order, hub, other, out)
+    return out

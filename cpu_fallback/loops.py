@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from cpu_fallback.threads import thread_count, thread_map
 
 Array = NDArray[Any]
+Matrix = tuple[Array, Array, Array]  # sparse: offsets, columns, values
 
 # Python runs this many steps in less time than Numba takes to import, so small queries skip it.
 INTERPRETED_STEPS = 60_000
@@ -104,8 +105,36 @@ def dot_pairs(
 
 
 @Loop
+def dot_shared(
+    start: int,
+    stop: int,
+    offsets: Array,
+    partners: Array,
+    weights: Array,
+    order: Array,
+    a: Array,
+    b: Array,
+    out: Array,
+) -> None:
+    """Like `sum_shared`, with a weight on each edge in place of a worth on each gene."""
+    marked = np.zeros(len(offsets))
+    entries = slice(0, 0)
+    for pair in order[start:stop]:
+        if (offsets[a[pair]], offsets[a[pair] + 1]) != (entries.start, entries.stop):
+            for partner in partners[entries]:
+                marked[np.uint32(partner)] = 0
+            entries = slice(offsets[a[pair]], offsets[a[pair] + 1])
+            for entry in range(entries.start, entries.stop):
+                marked[np.uint32(partners[entry])] = weights[entry]
+        total = 0.0
+        for entry in range(offsets[b[pair]], offsets[b[pair] + 1]):
+            total += marked[np.uint32(partners[np.uint64(entry)])] * weights[np.uint64(entry)]
+        out[pair] = total
+
+
+@Loop
 def sum_partners(
-    start: int, stop: int, offsets: Array, partners: Array, block: Array, out: Array
+    start: int, stop: int, offsets: Array, partners: Array, weights: Array, block: Array, out: Array
 ) -> None:
     """Four partners a turn, which quarters the traffic on the running sum."""
     for gene in range(start, stop):
@@ -115,12 +144,34 @@ def sum_partners(
         while entry + 4 <= end:
             p, q = np.uint32(partners[entry]), np.uint32(partners[entry + 1])
             r, s = np.uint32(partners[entry + 2]), np.uint32(partners[entry + 3])
+            w, x, y, z = weights[entry], weights[entry + 1], weights[entry + 2], weights[entry + 3]
             for k in range(len(total)):
-                total[k] += block[p, k] + block[q, k] + block[r, k] + block[s, k]
+                total[k] += w * block[p, k] + x * block[q, k] + y * block[r, k] + z * block[s, k]
             entry += 4
-        for last in partners[entry:end]:
+        for last in range(entry, end):
+            p, w = np.uint32(partners[last]), weights[last]
             for k in range(len(total)):
-                total[k] += block[np.uint32(last), k]
+                total[k] += w * block[p, k]
+
+
+@Loop
+def add_paths(
+    start: int, stop: int, tile: Array, genes: Array, first: int, near: Matrix, far: Matrix
+) -> None:
+    (offsets, middles, weights), (far_offsets, columns, far_weights) = near, far
+    for row in range(start, stop):
+        sums, beyond = tile[row], first + tile.shape[1]
+        for step in range(offsets[genes[row]], offsets[genes[row] + 1]):
+            entry, end = far_offsets[middles[step]], far_offsets[middles[step] + 1]
+            width = end - entry if first else 0
+            while width > 0:
+                half = (width + 1) >> 1
+                entry += half * (columns[np.uint64(entry + half - 1)] < first)
+                width >>= 1
+            while entry < end and columns[np.uint64(entry)] < beyond:
+                at = np.uint64(entry)
+                sums[np.uint32(columns[at] - first)] += weights[step] * far_weights[at]
+                entry += 1
 
 
 @Loop

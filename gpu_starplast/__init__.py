@@ -19,6 +19,7 @@ _HOMES = {
     "hidden_edge_test": "space.selftest",
     "Space": "space.space",
     "load_space": "space.space",
+    "export_graph": "report.export",
     "GraphCollection": "proxies.collection",
     "load_collection": "proxies.sources",
     "gene_neighbourhoods": "proxies.neighbourhoods",

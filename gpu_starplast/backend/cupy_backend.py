@@ -10,11 +10,13 @@ import numpy as np
 
 from cpu_fallback import portable, threads
 from gpu_starplast.backend import kernels
-from gpu_starplast.backend.protocol import Array
+from gpu_starplast.backend.protocol import Array, Sparse
 from gpu_starplast.errors import BackendError
 
 # Small blocks spread a launch of one thread per gene over the whole card.
 BLOCK = 64
+# The columns of a row that one thread of `add_paths` owns, so that it needs no atomics.
+RUN = 256
 
 
 @cache
@@ -114,11 +116,23 @@ class CupyBackend:
         launch(f"dot_pairs_{left.dtype.name}", sizes, left, right, *as_genes(a, b), out)
         return out
 
-    def sum_partners(self, offsets: Array, partners: Array, block: Array) -> Array:
-        block = cupy.ascontiguousarray(block, dtype=np.float64)
-        out = cupy.empty(block.shape, dtype=np.float64)
-        launch("sum_partners", (block.size, block.shape[1]), offsets, partners, block, out)
+    def dot_shared(
+        self, offsets: Array, partners: Array, weights: Array, a: Array, b: Array
+    ) -> Array:
+        out = cupy.empty(len(a), dtype=np.float64)
+        launch("dot_shared", (len(a),), offsets, partners, weights, *as_genes(a, b), out)
         return out
+
+    def sum_partners(self, offsets: Array, partners: Array, weights: Array, block: Array) -> Array:
+        block = cupy.ascontiguousarray(block, dtype=np.float64)
+        out = cupy.empty((len(offsets) - 1, block.shape[1]), dtype=np.float64)
+        launch("sum_partners", (out.size, out.shape[1]), offsets, partners, weights, block, out)
+        return out
+
+    def add_paths(self, tile: Array, genes: Array, first: int, near: Sparse, far: Sparse) -> None:
+        height, width = tile.shape
+        sizes = (height * -(-width // RUN), RUN, width, first)
+        launch(f"add_paths_{tile.dtype.name}", sizes, *as_genes(genes), *near, *far, tile)
 
     def offer(
         self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool

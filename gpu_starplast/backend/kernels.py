@@ -24,34 +24,54 @@ extern "C" __global__ void find_entries(
     out[pair] = at < end && partners[at] == b[pair] ? at : -1;
 }
 
+// Calls `found` with the two entries of each partner that the genes share.
+template <typename Found>
+__device__ inline void each_shared(
+    const int64* offsets, const int* partners, int a, int b, Found found
+) {
+    const bool a_is_hub = offsets[a + 1] - offsets[a] > offsets[b + 1] - offsets[b];
+    const int few = a_is_hub ? b : a, many = a_is_hub ? a : b;
+    int64 at = offsets[many];
+    const int64 end = offsets[many + 1];
+    for (int64 entry = offsets[few]; entry < offsets[few + 1] && at < end; entry++) {
+        at = seek(partners, at, end, partners[entry]);
+        if (at < end && partners[at] == partners[entry]) found(entry, at);
+    }
+}
+
 extern "C" __global__ void shared_partners(
     int64 pairs, const int64* offsets, const int* partners, const int64* worth,
     const int* a, const int* b, int64* out
 ) {
     EACH(pair, pairs)
-    int few = a[pair], many = b[pair];
-    if (offsets[few + 1] - offsets[few] > offsets[many + 1] - offsets[many]) {
-        few = b[pair];
-        many = a[pair];
-    }
-    int64 at = offsets[many], total = 0;
-    const int64 end = offsets[many + 1];
-    for (int64 entry = offsets[few]; entry < offsets[few + 1] && at < end; entry++) {
-        at = seek(partners, at, end, partners[entry]);
-        if (at < end && partners[at] == partners[entry]) total += worth[partners[entry]];
-    }
+    int64 total = 0;
+    each_shared(offsets, partners, a[pair], b[pair], [&](int64 entry, int64) {
+        total += worth[partners[entry]];
+    });
+    out[pair] = total;
+}
+
+extern "C" __global__ void dot_shared(
+    int64 pairs, const int64* offsets, const int* partners, const double* weights,
+    const int* a, const int* b, double* out
+) {
+    EACH(pair, pairs)
+    double total = 0;
+    each_shared(offsets, partners, a[pair], b[pair], [&](int64 first, int64 second) {
+        total += weights[first] * weights[second];
+    });
     out[pair] = total;
 }
 
 extern "C" __global__ void sum_partners(
-    int64 cells, int64 width, const int64* offsets, const int* partners, const double* block,
-    double* out
+    int64 cells, int64 width, const int64* offsets, const int* partners, const double* weights,
+    const double* block, double* out
 ) {
     EACH(cell, cells)
     const int64 gene = cell / width, column = cell % width;
     double total = 0;
     for (int64 entry = offsets[gene]; entry < offsets[gene + 1]; entry++)
-        total += block[partners[entry] * width + column];
+        total += weights[entry] * block[partners[entry] * width + column];
     out[cell] = total;
 }
 
@@ -66,6 +86,22 @@ extern "C" __global__ void dot_pairs_##suffix( \
     double total = 0; \
     for (int64 k = 0; k < width; k++) total += (double)first[k] * (double)second[k]; \
     out[pair] = total; \
+} \
+extern "C" __global__ void add_paths_##suffix( \
+    int64 runs, int64 run_width, int64 width, int64 first, const int* genes, \
+    const int64* offsets, const int* middles, const double* weights, \
+    const int64* far_offsets, const int* columns, const double* far_weights, real* tile \
+) { \
+    EACH(run, runs) \
+    const int64 runs_a_row = (width + run_width - 1) / run_width, row = run / runs_a_row; \
+    const int64 low = run % runs_a_row * run_width; \
+    const int64 beyond = first + (low + run_width < width ? low + run_width : width); \
+    for (int64 step = offsets[genes[row]]; step < offsets[genes[row] + 1]; step++) { \
+        const int64 end = far_offsets[middles[step] + 1]; \
+        int64 at = seek(columns, far_offsets[middles[step]], end, (int)(first + low)); \
+        for (; at < end && columns[at] < beyond; at++) \
+            tile[row * width + columns[at] - first] += weights[step] * far_weights[at]; \
+    } \
 } \
 extern "C" __global__ void offer_##suffix( \
     int64 genes, int64 offers, int64 gene_step, int64 offer_step, int64 first_gene, \

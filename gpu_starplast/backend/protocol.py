@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 # A NumPy or a CuPy array. The two share no type, and must never meet in one expression.
 Array: TypeAlias = Any
@@ -11,6 +11,14 @@ Array: TypeAlias = Any
 def cosine_error(columns: int) -> float:
     """The most that a float32 cosine can be off: a dot product, and in cuML two norms as well."""
     return (2 * columns + 16) * 2.0**-24
+
+
+class Sparse(NamedTuple):
+    """Compressed rows: int64 offsets, int32 columns that ascend in each row, float64 values."""
+
+    offsets: Array
+    columns: Array
+    values: Array
 
 
 class Workers(Protocol):
@@ -87,8 +95,16 @@ class Backend(Workers, Protocol):
     def dot_pairs(self, left: Array, right: Array, a: Array, b: Array) -> Array:
         """`left[a] . right[b]` summed in float64. Both are float32, or both float64."""
 
-    def sum_partners(self, offsets: Array, partners: Array, block: Array) -> Array:
-        """For each gene, the sum of its partners' rows of the float64 `block`."""
+    def dot_shared(
+        self, offsets: Array, partners: Array, weights: Array, a: Array, b: Array
+    ) -> Array:
+        """For each pair, the products of its entries' float64 `weights`, over shared partners."""
+
+    def sum_partners(self, offsets: Array, partners: Array, weights: Array, block: Array) -> Array:
+        """For each gene, its partners' rows of `block`, summed with each entry's float64 weight."""
+
+    def add_paths(self, tile: Array, genes: Array, first: int, near: Sparse, far: Sparse) -> None:
+        """Add to the dense `tile` the rows `genes` of `near @ far`, from the column `first` on."""
 
     def offer(
         self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool

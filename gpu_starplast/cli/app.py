@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gpu_starplast import __version__
-from gpu_starplast.cli import building, doctor, queries
+from gpu_starplast.cli import answers, building, datasets, doctor, proxies, queries
 from gpu_starplast.errors import StarplastError
 
 app = typer.Typer(
@@ -23,7 +23,11 @@ app.command()(queries.pairs)
 app.command()(queries.score)
 app.command()(queries.evidence)
 app.command()(queries.report)
+app.command()(answers.export)
 app.command()(building.selftest)
+app.command()(datasets.init)
+app.command()(datasets.check)
+app.command()(proxies.proxies)
 app.command()(doctor.doctor)
 
 

@@ -14,7 +14,7 @@ from gpu_starplast.numerics.streams import Stream
 # Below these a layer's figures, and any weight learned from it, are mostly noise.
 MIN_EDGES, MIN_TRAINING_EDGES, MIN_TEST_EDGES = 200, 100, 20
 # More edges than these change neither weights nor figures, only the time.
-MAX_TRAINING_EDGES, MAX_TEST_EDGES = 60_000, 20_000
+MAX_TRAINING_EDGES, MAX_TEST_EDGES, MAX_WHOLE_EDGES = 60_000, 20_000, 200_000
 # The share of a lone network's edges hidden for training, and again for the test.
 LONE_SHARE = 0.15
 
@@ -40,6 +40,7 @@ class Fold:
     evidence: Evidence
     training: Side
     test: Side
+    whole: Side  # for a last fit, which is never tested
     stream: Stream
 
     @property
@@ -102,7 +103,11 @@ def make_fold(
         return Side(network.edges[numbers], nulls, stream.named(name))
 
     training = side("training", in_training, MAX_TRAINING_EDGES, pools[0])
-    return Fold(layer, evidence, training, side("test", in_test, MAX_TEST_EDGES, pools[1]), stream)
+    test = side("test", in_test, MAX_TEST_EDGES, pools[1])
+    # A lone network's visible edges are its features, so they can never be its positives.
+    allowed = in_training | in_test if evidence.visible is not None else members >= 0
+    whole = side("whole", allowed, MAX_WHOLE_EDGES, np.arange(len(held)))
+    return Fold(layer, evidence, training, test, whole, stream)
 
 
 def _has_little_to_read(evidence: Evidence) -> bool:

@@ -1,13 +1,13 @@
 """How well scores tell held-out edges from a null. Test sets are small, so this is host code."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_starplast.evaluation.heldout import EDGES, HeldOut
 from gpu_starplast.evaluation.nulls import NULLS
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranks import TIE, beaten
@@ -32,7 +32,7 @@ class Scored:
         order = np.argsort(logits)
         return Scored(pairs[order], logits[order])
 
-    @cached_property
+    @lazy
     def probabilities(self) -> Vector:
         return sigmoid(np, self.logits)
 
@@ -75,11 +75,13 @@ class Auroc:
             sum(share**2 * part.by_pair for share, part in shares),
         )
 
+    @property
+    def standard_error(self) -> float:
+        """From DeLong's placements, summed by gene. Each pair stands in two genes' sums."""
+        return max(float(self.by_gene @ self.by_gene) - self.by_pair, self.by_pair) ** 0.5
+
     def interval(self) -> tuple[float, float]:
-        """95%, from DeLong's placements summed by gene. Each pair stands in two genes' sums."""
-        margin = NORMAL_95 * np.sqrt(
-            max(float(self.by_gene @ self.by_gene) - self.by_pair, self.by_pair)
-        )
+        margin = NORMAL_95 * self.standard_error
         return max(self.value - margin, 0.0), min(self.value + margin, 1.0)
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.streams import Stream
 
@@ -79,7 +79,7 @@ class Nulls:
     def _is_bad(self, pairs: Pairs) -> Array:
         return (pairs.a == pairs.b) | self.avoided[self.graph.edge_numbers(pairs)]
 
-    @cached_property
+    @lazy
     def _bins(self) -> tuple[Array, Array, Array]:
         """The pool in order of bin, and for each gene where its bin starts and how long it is."""
         cuts = np.quantile(self.degrees[self.pool], np.arange(1, DEGREE_BINS) / DEGREE_BINS)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from gpu_starplast.evidence.network import Network, unite_layers
 from gpu_starplast.evidence.table import Table, rank_table
 from gpu_starplast.inputs.dataset import Dataset
 from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.nearest import Cosines
 
 # Labels whose being shared is a source, and the layers that would already say so.
@@ -39,7 +39,7 @@ class Evidence:
     def without(self, removals: Iterable[Removal]) -> "Evidence":
         return replace(self, removed=(*self.removed, *removals))
 
-    @cached_property
+    @lazy
     def layers(self) -> list[str]:
         banned = removed_names(self.removed, "layer")
         return [layer for layer in self.network.layers if layer not in banned]
@@ -48,7 +48,7 @@ class Evidence:
         banned = removed_names(self.removed, "column")
         return np.array([column not in banned for column in columns], dtype=bool)
 
-    @cached_property
+    @lazy
     def graph(self) -> Graph:
         """The union of the layers that may be read."""
         if self.visible is not None:
@@ -57,14 +57,14 @@ class Evidence:
             return self.network.graph
         return self.network.graph.restricted(self.network.recorded(self.layers))
 
-    @cached_property
+    @lazy
     def cosines(self) -> Cosines:
         ranks, permitted = self.table.ranks, self.permits(self.table.columns)
         if not permitted.all():
             ranks = ranks * self.backend.xp.asarray(permitted.astype(np.float32))
         return Cosines(self.backend, ranks)
 
-    @cached_property
+    @lazy
     def known(self) -> Array:
         """Whether there is anything to go on for each gene."""
         permitted = self.backend.xp.asarray(self.permits(self.table.columns))

@@ -6,6 +6,7 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.inputs.dataset import Dataset
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.nearest import on_grid
 from gpu_starplast.numerics.pairs import spans
 from gpu_starplast.numerics.ranks import average_ranks
@@ -19,6 +20,25 @@ class Table:
     experiments: list[str]  # of each column
     ranks: Array  # float32 percentile minus 0.5, and 0 where missing
     measured: Array
+
+    @lazy
+    def values(self) -> Array:
+        """The ranks in float64, with a variance of 1 where a column has no ties."""
+        values = self.ranks.astype(np.float64)
+        values *= 12**0.5
+        return values
+
+    @lazy
+    def presence(self) -> Array:
+        return self.measured.astype(np.float64)
+
+    @lazy
+    def coverage(self) -> Array:
+        return self.presence.mean(axis=0)
+
+    @lazy
+    def covariance(self) -> Array:
+        return self.values.T @ self.values / len(self.values)
 
 
 def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> Table:

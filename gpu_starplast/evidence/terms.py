@@ -1,126 +1,180 @@
-"""The features of a pair. Training, testing, calibration and queries all get them from here."""
+"""The features of a pair. Training, testing, calibration and queries all get them from a term."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_starplast.backend.protocol import Array
+from gpu_starplast.backend.protocol import Array, Backend, Sparse
 from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.numerics.graph import FIXED_POINT
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.numerics.spectral import Embedding
 
 Vector = NDArray[np.float64]
 
 
-class Term(Protocol):
+@dataclass(eq=False)
+class Formula:
+    """A model as whole-matrix operations, for scoring tiles of pairs. The logit is their sum."""
+
+    own: Array  # own[a] + own[b]
+    edges: Array  # by edge number
+    products: list[tuple[Array, Array]] = field(default_factory=list)  # left[a] . right[b]
+    paths: list[tuple[float, Sparse, Sparse]] = field(default_factory=list)  # w log(1 + near @ far)
+    classes: list[tuple[float, Array]] = field(default_factory=list)  # w where codes are equal
+
+
+class Term(ABC):
     """A family of features. Their number and order are the same in every fold."""
 
     @property
-    def sources(self) -> list[str]:
-        """For each feature, the name under which it is reported."""
-
-    @property
+    @abstractmethod
     def usable(self) -> NDArray[np.bool_]:
         """For each feature, whether this evidence may give it."""
 
+    @property
+    @abstractmethod
+    def sources(self) -> list[str]:
+        """The names under which the usable features are reported."""
+
+    @abstractmethod
     def features(self, pairs: Pairs) -> Array:
         """A float64 row for each usable feature."""
 
+    @abstractmethod
+    def fold_into(self, formula: Formula, coefficients: Vector) -> None:
+        """Add the usable features, with these coefficients."""
+
+    def explain(self, coefficients: Vector, pairs: Pairs) -> tuple[Array, Array]:
+        """For each source a row of values and a row of contributions.
+
+        Here each source has an equal run of features, and its value is the first.
+        """
+        features = self.features(pairs)
+        shares = features.copy()
+        for row, coefficient in enumerate(coefficients):
+            shares[row] *= coefficient
+        run = len(features) // len(self.sources)
+        return features[::run], shares.reshape(len(self.sources), run, len(pairs)).sum(axis=1)
+
 
 @dataclass(frozen=True, eq=False)
-class Layers:
+class Layers(Term):
     """Two features a layer: the edge's percentile, and whether it is recorded at all."""
 
     evidence: Evidence
 
     @property
-    def sources(self) -> list[str]:
-        return [layer for layer in self.evidence.network.layers for _ in range(2)]
+    def usable(self) -> NDArray[np.bool_]:
+        return np.isin(self.evidence.network.layers, self.sources).repeat(2)
 
     @property
-    def usable(self) -> NDArray[np.bool_]:
-        return np.array([layer in self.evidence.layers for layer in self.sources], dtype=bool)
+    def sources(self) -> list[str]:
+        return self.evidence.layers
 
     def features(self, pairs: Pairs) -> Array:
         network, xp = self.evidence.network, self.evidence.backend.xp
-        rows = xp.asarray(np.flatnonzero(self.usable[::2]))
-        found = xp.take(network.strengths[rows], network.graph.edge_numbers(pairs), axis=1)
-        features = xp.empty((2 * len(rows), len(pairs)))
+        found = xp.take(network.strengths, network.graph.edge_numbers(pairs), axis=1)
+        found = found[xp.asarray(np.flatnonzero(self.usable[::2]))]
+        features = xp.empty((2 * len(found), len(pairs)))
         features[::2], features[1::2] = found, found > 0
         return features
 
+    def fold_into(self, formula: Formula, coefficients: Vector) -> None:
+        network = self.evidence.network
+        for layer, (slope, base) in zip(self.sources, coefficients.reshape(-1, 2), strict=True):
+            if slope or base:
+                strengths = network.strengths[network.layers.index(layer)].astype(np.float64)
+                formula.edges += slope * strengths + base * (strengths > 0)
+
 
 @dataclass(frozen=True, eq=False)
-class Similarity:
+class Similarity(Term):
     """The cosine of the two genes' measurements."""
 
     evidence: Evidence
 
     @property
-    def sources(self) -> list[str]:
-        return ["measurement_similarity"]
-
-    @property
     def usable(self) -> NDArray[np.bool_]:
         return np.array([self.evidence.permits(self.evidence.table.columns).any()])
+
+    @property
+    def sources(self) -> list[str]:
+        return ["measurement_similarity"]
 
     def features(self, pairs: Pairs) -> Array:
         return self.evidence.cosines.exact(pairs)[None]
 
+    def fold_into(self, formula: Formula, coefficients: Vector) -> None:
+        unit_rows = self.evidence.cosines.rows / self.evidence.cosines.divisors[:, None]
+        formula.products.append((coefficients[0] * unit_rows, unit_rows))
+
 
 @dataclass(frozen=True, eq=False)
-class SharedPartners:
+class SharedPartners(Term):
     """log(1 + Adamic-Adar) on the union of the layers."""
 
     evidence: Evidence
 
     @property
-    def sources(self) -> list[str]:
-        return ["shared_partners"]
-
-    @property
     def usable(self) -> NDArray[np.bool_]:
         return np.array([len(self.evidence.graph.partners) > 0])
+
+    @property
+    def sources(self) -> list[str]:
+        return ["shared_partners"]
 
     def features(self, pairs: Pairs) -> Array:
         return self.evidence.backend.xp.log1p(self.evidence.graph.adamic_adar(pairs))[None]
 
+    def fold_into(self, formula: Formula, coefficients: Vector) -> None:
+        graph = self.evidence.graph
+        near = graph.matrix((graph.worth / FIXED_POINT)[graph.partners])
+        formula.paths.append((float(coefficients[0]), near, graph.matrix(graph.ones)))
+
 
 @dataclass(frozen=True, eq=False)
-class SharedLabels:
+class SharedLabels(Term):
     """Whether the genes have the same orthogroup, or the same Pfam entry."""
 
     evidence: Evidence
 
     @property
-    def sources(self) -> list[str]:
-        return [f"same_{label.casefold()}" for label in self.evidence.labels]
-
-    @property
     def usable(self) -> NDArray[np.bool_]:
         return self.evidence.permits(list(self.evidence.labels))
 
+    @property
+    def sources(self) -> list[str]:
+        return [f"same_{label.casefold()}" for label in self._codes]
+
     def features(self, pairs: Pairs) -> Array:
-        labels = zip(self.evidence.labels.values(), self.usable, strict=True)
-        same = [(c[pairs.a] == c[pairs.b]) & (c[pairs.a] >= 0) for c, usable in labels if usable]
+        same = [(c[pairs.a] == c[pairs.b]) & (c[pairs.a] >= 0) for c in self._codes.values()]
         return self.evidence.backend.xp.stack(same).astype(np.float64)
+
+    def fold_into(self, formula: Formula, coefficients: Vector) -> None:
+        formula.classes += zip(coefficients.tolist(), self._codes.values(), strict=True)
+
+    @property
+    def _codes(self) -> dict[str, Array]:
+        labels = zip(self.evidence.labels.items(), self.usable, strict=True)
+        return dict(label for label, usable in labels if usable)
 
 
 @dataclass(frozen=True, eq=False)
-class Degrees:
-    """The sum and the minimum of log degree. Only for models that show what fame alone can do."""
+class Degrees(Term):
+    """The sum and the minimum of log degree, for the models that show what fame alone can do."""
 
     evidence: Evidence
 
     @property
-    def sources(self) -> list[str]:
-        return ["degree", "degree"]
-
-    @property
     def usable(self) -> NDArray[np.bool_]:
         return np.full(2, len(self.evidence.graph.partners) > 0)
+
+    @property
+    def sources(self) -> list[str]:
+        return ["degree"]
 
     def features(self, pairs: Pairs) -> Array:
         xp = self.evidence.backend.xp
@@ -128,32 +182,39 @@ class Degrees:
         first, second = logs[pairs.a], logs[pairs.b]
         return xp.stack([first + second, xp.minimum(first, second)])
 
+    def fold_into(self, formula: Formula, coefficients: Vector) -> None:
+        raise TypeError("a model that reads degree never ranks")
+
 
 @dataclass(frozen=True, eq=False)
-class Spectral:
+class Spectral(Term):
     """The products of the genes' singular vectors, summed over each group of equal values."""
 
-    evidence: Evidence
+    backend: Backend
     embedding: Embedding
 
     @property
-    def sources(self) -> list[str]:
-        return ["embedding"] * len(self.usable)
+    def usable(self) -> NDArray[np.bool_]:
+        return np.ones(max(self.embedding.groups, default=-1) + 1, dtype=bool)
 
     @property
-    def usable(self) -> NDArray[np.bool_]:
-        return np.ones(self.embedding.groups.max(initial=-1) + 1, dtype=bool)
+    def sources(self) -> list[str]:
+        return ["embedding"]
 
     def features(self, pairs: Pairs) -> Array:
-        backend, vectors, xp = (
-            self.evidence.backend,
-            self.embedding.vectors,
-            self.evidence.backend.xp,
-        )
+        vectors, xp = self.embedding.vectors, self.backend.xp
         pooling = xp.asarray(np.eye(len(self.usable))[:, self.embedding.groups])
         features = xp.empty((len(pooling), len(pairs)))
-        for part in spans(len(pairs), backend.batch // (2 * vectors.shape[1])):
+        for part in spans(len(pairs), self.backend.batch // (2 * vectors.shape[1])):
             products = xp.take(vectors, pairs.a[part], axis=0)
             products *= xp.take(vectors, pairs.b[part], axis=0)
             features[:, part] = pooling @ products.T
         return features
+
+    def fold_into(self, formula: Formula, coefficients: Vector) -> None:
+        weights = self.backend.xp.asarray(coefficients[self.embedding.groups])
+        formula.products.append((self.embedding.vectors * weights, self.embedding.vectors))
+
+    def explain(self, coefficients: Vector, pairs: Pairs) -> tuple[Array, Array]:
+        features, weights = self.features(pairs), self.backend.xp.asarray(coefficients)
+        return features.sum(axis=0)[None], (weights @ features)[None]

@@ -1,112 +1,161 @@
 """Fitting the models of one fold."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpu_starplast.backend.protocol import Array
-from gpu_starplast.evaluation.folds import Fold
+from gpu_starplast.evaluation.folds import Fold, Side
+from gpu_starplast.evidence.profiles import learn_profile
 from gpu_starplast.evidence.terms import Term, Vector
+from gpu_starplast.evidence.walks import make_walk
+from gpu_starplast.model.groundwork import Groundwork, spreads
 from gpu_starplast.model.layer_weights import borrowing, never_lowering, supported, too_small
-from gpu_starplast.model.model import Model, make_term
-from gpu_starplast.model.reference import Reference, spreads
+from gpu_starplast.model.model import Learned, Model, make_term
+from gpu_starplast.model.recipes import FEW_EDGES, MIXED, RECIPES, Recipe
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.logistic import fit_logistic
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.numerics.spectral import Embedding, embed
+from gpu_starplast.numerics.spectral import embed
 
 DIMENSIONS = 24
-SOURCES = ("layers", "similarity", "shared_partners", "labels")
+# The detailed model weighs a dozen features, which these few edges settle. Its profile reads all.
+FEW = 3000
+# Rewirings beside each degree-matched non-pair: only they punish knowing what an assay can see.
+REWIRED = 2
 
-
-@dataclass(frozen=True)
-class Recipe:
-    terms: tuple[str, ...]
-    negatives: str
-
-
-RECIPES = {
-    "logistic": Recipe(SOURCES, "degree_matched"),
-    "embedding": Recipe((*SOURCES, "embedding"), "degree_matched"),
-    # These two show what well-connected genes alone would score. They never rank.
-    "fame": Recipe((*SOURCES, "degree"), "random"),
-    "degree": Recipe(("degree",), "random"),
-}
+Mask = NDArray[np.bool_]
 
 
 class FoldTrainer:
     """Fits and tests recipes on one fold, computing each feature of each pair once."""
 
-    def __init__(self, fold: Fold, reference: Reference, test_pairs: Pairs) -> None:
-        self.fold, self.reference, self.backend = fold, reference, fold.evidence.backend
+    def __init__(self, fold: Fold, groundwork: Groundwork, test_pairs: Pairs) -> None:
+        self.fold, self.groundwork, self.backend = fold, groundwork, fold.evidence.backend
+        self._training, self._learned = fold.training, Learned()
         self._pairs = {"edges": fold.training.edges, "test": test_pairs}
+        self._terms: dict[str, Term] = {}
         self._features: dict[tuple[str, str], Array] = {}
 
-    def fit(self, recipe: Recipe) -> Model:
-        xp, sides = self.backend.xp, ("edges", recipe.negatives)
-        terms = {name: self._term(name) for name in recipe.terms}
-        used = {name: self._used(name, term, recipe) for name, term in terms.items()}
-        scales = {name: self._spreads(name)[used[name]] for name in terms}
-        positives, negatives = (len(self._side(side)) for side in sides)
+    def fit(self, name: str) -> Model:
+        recipe = RECIPES[name]
+        used = {term: self._used(term) for term in recipe.terms}
+        model = self._fit(recipe, used)
+        # More evidence must never lower a pair: what would, leaves, and the rest is refitted.
+        while recipe.monotone and (wrong := _negative(model)):
+            used |= {term: used[term] & ~mask for term, mask in wrong.items()}
+            model = self._fit(recipe, used)
+        if "layers" not in used:
+            return model
+        layers = {"layers": never_lowering(model.coefficients["layers"])}
+        model = replace(model, coefficients=model.coefficients | layers)
+        return borrowing(model, too_small(self.fold.evidence))
 
-        design = xp.empty((sum(map(len, scales.values())), positives + negatives))
-        row = 0
-        for name, scale in scales.items():
-            rows, chosen = slice(row, row + len(scale)), used[name][terms[name].usable]
-            for side, columns in zip(
-                sides, (slice(positives), slice(positives, None)), strict=True
-            ):
-                if len(scale):
-                    block = self._block(name, side)
-                    block = block if chosen.all() else block[xp.asarray(np.flatnonzero(chosen))]
-                    xp.multiply(block, xp.asarray(1 / scale)[:, None], out=design[rows, columns])
-            row = rows.stop
-        fitted = fit_logistic(self.backend, design, xp.arange(design.shape[1]) < positives)
-
-        coefficients = {name: np.zeros(len(mask)) for name, mask in used.items()}
-        ends = np.cumsum([len(scale) for scale in scales.values()])
-        for name, values in zip(terms, np.split(fitted[1:], ends), strict=False):
-            coefficients[name][used[name]] = values / scales[name]
-        embedding = self._embedding if "embedding" in terms else None
-        if "layers" not in terms:
-            return Model(fitted[0], coefficients, embedding)
-        coefficients["layers"] = never_lowering(coefficients["layers"])
-        return borrowing(Model(fitted[0], coefficients, embedding), too_small(self.fold.evidence))
+    def refit(self, name: str) -> Model:
+        """The model fitted again on all the layer's edges, with the same layers and walk."""
+        whole = FoldTrainer(self.fold, self.groundwork, self._pairs["test"])
+        whole._training, whole._pairs["edges"] = self.fold.whole, self.fold.whole.edges
+        whole._learned, whole._supported = replace(self._learned, profiles=()), self._supported
+        return whole.fit(name)
 
     def test_logits(self, model: Model) -> Array:
         logits = self.backend.xp.full(len(self._pairs["test"]), model.intercept)
         for name, coefficients in model.coefficients.items():
-            if (usable := self._term(name).usable).any():
-                logits += self.backend.xp.asarray(coefficients[usable]) @ self._block(name, "test")
+            if coefficients.any():
+                weights = self.backend.xp.asarray(coefficients[self._term(name).usable])
+                logits += weights @ self._block(name, "test")
         return logits
 
-    @cached_property
-    def _embedding(self) -> Embedding:
-        return embed(self.fold.evidence.graph, DIMENSIONS, self.fold.stream.named("embedding"))
+    def _fit(self, recipe: Recipe, used: dict[str, Mask]) -> Model:
+        xp, present = self.backend.xp, [name for name, mask in used.items() if mask.any()]
+        scales = {name: self._scales(recipe, name)[used[name]] for name in present}
+        ends = np.cumsum([0, *map(len, scales.values())])
+        positives, negatives = (len(self._side(side)) for side in recipe.sides)
+        design = xp.empty((int(ends[-1]), positives + negatives))
+        for name, start, end in zip(present, ends, ends[1:], strict=False):
+            chosen, factors = used[name][self._term(name).usable], xp.asarray(1 / scales[name])
+            for side, part in zip(
+                recipe.sides, (slice(positives), slice(positives, None)), strict=True
+            ):
+                block = self._block(name, side)
+                block = block if chosen.all() else block[xp.asarray(np.flatnonzero(chosen))]
+                xp.multiply(block, factors[:, None], out=design[start:end, part])
+        fitted = fit_logistic(self.backend, design, xp.arange(design.shape[1]) < positives)
+
+        coefficients = {name: np.zeros(len(mask)) for name, mask in used.items()}
+        for name, start, end in zip(present, ends, ends[1:], strict=False):
+            coefficients[name][used[name]] = fitted[1:][start:end] / scales[name]
+        learned = Learned(
+            self._learned.embedding if "embedding" in used else None,
+            self._learned.walk if "walks" in used else None,
+            self._learned.profiles if "experiments" in used else (),
+        )
+        return Model(float(fitted[0]), coefficients, learned)
 
     def _term(self, name: str) -> Term:
-        return make_term(name, self.fold.evidence, self._embedding if name == "embedding" else None)
+        if name not in self._terms:
+            self._learn(name)
+            self._terms[name] = make_term(name, self.fold.evidence, self._learned)
+        return self._terms[name]
 
-    def _side(self, side: str) -> Pairs:
-        return self._pairs[side] if side in self._pairs else self.fold.training.negatives(side)
+    def _learn(self, name: str) -> None:
+        fold, evidence, learned = self.fold, self.fold.evidence, self._learned
+        if name == "embedding" and not learned.embedding:
+            embedding = embed(evidence.graph, DIMENSIONS, fold.stream.named("embedding"))
+            self._learned = replace(learned, embedding=embedding)
+        if name == "walks" and not learned.walk:
+            layers = [
+                n for n, flag in zip(evidence.network.layers, self._supported, strict=True) if flag
+            ]
+            layers += [fold.layer] * fold.is_lone
+            walk = make_walk(evidence, self.groundwork.strong, layers, self.groundwork.stream)
+            self._learned = replace(learned, walk=walk)
+        if name == "experiments" and (profile := learn_profile(evidence, self._training.edges)):
+            self._learned = replace(learned, profiles=(profile,))
+
+    def _side(self, name: str) -> Pairs:
+        if name in (FEW_EDGES, MIXED) and name not in self._pairs:
+            self._pairs[FEW_EDGES], self._pairs[MIXED] = _few(self._training)
+        return self._pairs[name] if name in self._pairs else self._training.negatives(name)
 
     def _block(self, name: str, side: str) -> Array:
         if (name, side) not in self._features:
             self._features[name, side] = self._term(name).features(self._side(side))
         return self._features[name, side]
 
-    def _spreads(self, name: str) -> Vector:
-        if name in self.reference.spreads:
-            return self.reference.spreads[name]
-        return spreads(self.fold.evidence, self._term(name), self.reference.pairs)
+    def _scales(self, recipe: Recipe, name: str) -> Vector:
+        if not recipe.standardised:
+            return np.ones(len(self._term(name).usable))
+        if name in self.groundwork.spreads:
+            return self.groundwork.spreads[name]
+        return spreads(self.backend, self._term(name), self.groundwork.sample)
 
-    def _used(self, name: str, term: Term, recipe: Recipe) -> np.ndarray:
-        """The usable features, less the layers that are too small or no better than random."""
-        used = term.usable.copy()
-        if name == "layers" and used.any():
-            sides = ("edges", recipe.negatives)
-            hits = [self.backend.to_host(self._block(name, s)[1::2].sum(axis=1)) for s in sides]
+    def _used(self, name: str) -> Mask:
+        return self._supported.repeat(2) if name == "layers" else self._term(name).usable
+
+    @lazy
+    def _supported(self) -> Mask:
+        """The layers that may be read, are large enough to weigh, and are better than random."""
+        found, sides = self._term("layers").usable[::2].copy(), ("edges", "degree_matched")
+        if found.any():
+            hits = [self.backend.to_host(self._block("layers", s)[1::2].sum(axis=1)) for s in sides]
             positives, negatives = (len(self._side(side)) for side in sides)
-            used[used] = supported(hits[0], hits[1], positives / (positives + negatives)).repeat(2)
-            used &= ~too_small(self.fold.evidence).repeat(2)
-        return used
+            found[found] = supported(hits[0], hits[1], positives / (positives + negatives))
+        return found & ~too_small(self.fold.evidence)
+
+
+def _few(training: Side) -> tuple[Pairs, Pairs]:
+    stream, nulls = training.stream.named("few"), training.nulls
+    edges = training.edges[stream.sample(len(training.edges), FEW)]
+    drawn = [
+        nulls.draw("degree_matched", edges, stream),
+        nulls.rewirings(edges, REWIRED, stream.named("rewired"))[0],
+    ]
+    return edges, Pairs.join(stream.xp, drawn)
+
+
+def _negative(model: Model) -> dict[str, Mask]:
+    """Layers are left to `never_lowering`: a layer's two features only mean something together."""
+    masks = {name: values < 0 for name, values in model.coefficients.items() if name != "layers"}
+    return {name: mask for name, mask in masks.items() if mask.any()}

@@ -1,70 +1,144 @@
-"""From the folds' models to the one that ranks: the gate, the mean, and Platt scaling."""
+"""From the folds' models to the calibrated ones that rank."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gpu_starplast.backend.protocol import Backend
+from gpu_starplast.evaluation.folds import Fold
+from gpu_starplast.evaluation.heldout import EDGES
+from gpu_starplast.evaluation.metrics import measure
+from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.terms import Vector
-from gpu_starplast.model.model import Model
-from gpu_starplast.numerics.logistic import fit_logistic
+from gpu_starplast.evidence.walks import make_walk
+from gpu_starplast.model.calibration import Gate, platt
+from gpu_starplast.model.crossvalidation import MATCHED, FoldResult
+from gpu_starplast.model.groundwork import Groundwork
+from gpu_starplast.model.layer_weights import borrowing, too_small
+from gpu_starplast.model.model import Learned, Model, Scorer
 from gpu_starplast.numerics.spectral import Embedding
 
-# Evidence that can be read is worth more than a smaller gain than this.
-MIN_GAIN = 0.01
-# Where nothing is predictable Platt's slope may come out negative, which would turn every
-# recorded edge against its pair. Held here, all probabilities are simply near one half.
-MIN_SLOPE = 1e-3
+INTEGRATED = "integrated"
+# Standard errors above chance at which a layer is predictable. A profile fits even a random
+# layer's training edges, and would bring that noise into the mean.
+PREDICTABLE = 3.0
 
 
-@dataclass(frozen=True)
-class Gate:
-    """Whether the embedding's gain in AUROC against degree-matched non-pairs is real."""
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The results include the integrated model, as `INTEGRATED`."""
 
-    gain: float
-    standard_error: float
+    results: dict[str, FoldResult]  # by layer
+    gate: Gate
+    ranking: str  # the recipe behind the calibrated models
+    integrated: Model
+    by_layer: dict[str, Model]
+    voters: list[str]  # the layers whose folds make the integrated model
+    borrowers: list[str]
 
-    @staticmethod
-    def of(gains: Vector, edges: Vector) -> "Gate":
-        error = gains.std(ddof=1) / np.sqrt(len(gains)) if len(gains) > 1 else np.inf
-        return Gate(float(np.average(gains, weights=edges)), float(error))
 
-    @property
-    def is_open(self) -> bool:
-        return self.gain > max(MIN_GAIN, 2 * self.standard_error)
+def integrate(
+    everything: Evidence,
+    groundwork: Groundwork,
+    folds: list[Fold],
+    results: dict[str, FoldResult],
+    asked: str,
+) -> Outcome:
+    backend, gate = everything.backend, _gate(list(results.values()))
+    ranking = "embedding" if asked == "logistic" and gate.is_open else asked
+    predictable = [layer for layer, result in results.items() if _is_predictable(result, ranking)]
+    voters = predictable if predictable and ranking == "detailed" else list(results)
+    tested = [results[layer].models[ranking] for layer in voters]
+    final = [results[layer].final(ranking) for layer in voters]
+    borrowers = _borrowers(everything, [f for f in folds if f.layer in voters], final, predictable)
+
+    def test(fold: Fold) -> Vector:
+        result = results[fold.layer]
+        model = borrowing(mean_model(backend, tested, result.models[ranking]), borrowers)
+        return backend.to_host(Scorer(model, fold.evidence).logits(result.held_out.pairs))
+
+    raw = dict(zip(results, backend.map(test, folds), strict=True))
+    sides = zip(*(results[layer].matched(raw[layer]) for layer in voters), strict=True)
+    intercept, slope = platt(backend, *map(np.concatenate, sides))
+
+    def walking_everything(model: Model, layers: list[str]) -> Model:
+        if not model.learned.walk:
+            return model
+        walk = make_walk(everything, groundwork.strong, layers, groundwork.stream)
+        return replace(model, learned=replace(model.learned, walk=walk))
+
+    def finish(fold: Fold) -> Model:
+        result = results[fold.layer]
+        logits = result.logits[INTEGRATED] = intercept + slope * raw[fold.layer]
+        result.figures[INTEGRATED] = measure(result.held_out, logits, everything.genes)
+        scaling = platt(backend, *result.matched(result.logits[ranking]))
+        model = result.final(ranking).rescaled(*scaling)
+        return walking_everything(model, [fold.layer]) if fold.is_lone else model
+
+    by_layer = dict(zip(results, backend.map(finish, folds), strict=True))
+    integrated = borrowing(mean_model(backend, final), borrowers).rescaled(intercept, slope)
+    layers = np.array(everything.layers)
+    integrated = walking_everything(integrated, layers[_has_weight(integrated)].tolist())
+    return Outcome(results, gate, ranking, integrated, by_layer, voters, layers[borrowers].tolist())
 
 
 def mean_model(backend: Backend, models: list[Model], own: Model | None = None) -> Model:
     """The mean over folds, which counts zero where a source was held out.
 
-    Each fold has singular vectors of its own, so they stand side by side. Those of other folds
-    have seen a fold's layer: to score its test pairs, pass its model as `own` to use only its.
+    Profiles and singular vectors differ by fold, so they stand side by side. Other folds' walks
+    and vectors have seen a fold's layer: to score its test pairs, pass its model as `own`.
     """
-    shared = [name for name in models[0].coefficients if name != "embedding"]
-    mean = {
-        name: np.mean([model.coefficients[name] for model in models], axis=0) for name in shared
-    }
-    intercept = float(np.mean([model.intercept for model in models]))
-    sources = [own] if own else models
-    embeddings = [model.embedding for model in sources if model.embedding]
-    if not embeddings:
-        return Model(intercept, mean)
-    weights = [model.coefficients["embedding"] for model in sources]
-    firsts = np.cumsum([0, *map(len, weights)])
-    joined = Embedding(
+
+    def side_by_side(name: str, sources: list[Model]) -> Vector:
+        return np.concatenate([model.coefficients[name] for model in sources]) / len(sources)
+
+    mean, first = {}, own or models[0]
+    learned = Learned(walk=first.learned.walk)
+    for name in first.coefficients:
+        if name == "experiments":
+            # Which genes one assay can see says nothing of which genes belong together.
+            mean[name] = (side_by_side(name, models).reshape(-1, 3) * [1, 1, 0]).ravel()
+            learned = replace(learned, profiles=sum((m.learned.profiles for m in models), ()))
+        elif name == "embedding":
+            sources = [own] if own else models
+            mean[name] = side_by_side(name, sources)
+            learned = replace(learned, embedding=_joined(backend, sources))
+        else:
+            mean[name] = np.mean([model.coefficients[name] for model in models], axis=0)
+    return Model(float(np.mean([model.intercept for model in models])), mean, learned)
+
+
+def _joined(backend: Backend, models: list[Model]) -> Embedding:
+    embeddings = [model.learned.embedding for model in models if model.learned.embedding]
+    firsts = np.cumsum([0] + [len(model.coefficients["embedding"]) for model in models])
+    return Embedding(
         backend.xp.concatenate([each.vectors for each in embeddings], axis=1),
-        np.concatenate(
-            [each.groups + first for each, first in zip(embeddings, firsts, strict=False)]
-        ),
+        np.concatenate([e.groups + first for e, first in zip(embeddings, firsts, strict=False)]),
     )
-    return Model(intercept, mean | {"embedding": np.concatenate(weights) / len(sources)}, joined)
 
 
-def platt(backend: Backend, positives: Vector, negatives: Vector) -> tuple[float, float]:
-    """The intercept and slope that turn these held-out logits into calibrated ones."""
-    xp, logits = backend.xp, np.r_[positives, negatives]
-    labels = xp.arange(len(logits)) < len(positives)
-    intercept, slope = fit_logistic(backend, xp.asarray(logits)[None], labels)
-    if slope < MIN_SLOPE:
-        return -MIN_SLOPE * float(logits.mean()), MIN_SLOPE
-    return float(intercept), float(slope)
+def _borrowers(
+    everything: Evidence, folds: list[Fold], models: list[Model], predictable: list[str]
+) -> np.ndarray:
+    """The layers that are too small, that no fold could read, or that are real but met no other."""
+    read = np.isin(everything.layers, [layer for fold in folds for layer in fold.evidence.layers])
+    weighed = np.array([_has_weight(model) for model in models]).any(axis=0)
+    return too_small(everything) | ~read | (np.isin(everything.layers, predictable) & ~weighed)
+
+
+def _has_weight(model: Model) -> np.ndarray:
+    return model.coefficients["layers"].reshape(-1, 2).any(axis=1)
+
+
+def _is_predictable(result: FoldResult, name: str) -> bool:
+    auroc = result.figures[name]["configuration"].auroc
+    return auroc.value > 0.5 + PREDICTABLE * auroc.standard_error
+
+
+def _gate(results: list[FoldResult]) -> Gate:
+    with_it, without = (
+        np.array([result.figures[name][MATCHED].auroc.value for result in results])
+        for name in ("embedding", "logistic")
+    )
+    edges = [result.held_out.parts[EDGES].stop for result in results]
+    return Gate.of(with_it - without, np.array(edges))

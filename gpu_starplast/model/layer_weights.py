@@ -12,7 +12,7 @@ from gpu_starplast.model.model import Model
 
 # Standard deviations by which a layer must favour edges over non-pairs. A random layer meets
 # a few training pairs by chance, and a weight fitted to those can be large.
-SUPPORT = 3.0
+SUPPORT = 4.0
 # Logits for an edge when no layer at all could be weighed: about seven to one.
 UNWEIGHED = 2.0
 

@@ -1,19 +1,20 @@
 """A fitted model, and scoring pairs with it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
-
-import numpy as np
+from dataclasses import dataclass, field, replace
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence import terms
 from gpu_starplast.evidence.evidence import Evidence
-from gpu_starplast.evidence.terms import Term, Vector
+from gpu_starplast.evidence.profiles import Experiments, Profile
+from gpu_starplast.evidence.terms import Formula, Term, Vector
+from gpu_starplast.evidence.walks import Walk, Walks
+from gpu_starplast.model.tiles import Tiles
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.numerics.spectral import Embedding
 
-_TERMS: dict[str, Callable[[Evidence], Term]] = {
+_PLAIN_TERMS: dict[str, Callable[[Evidence], Term]] = {
     "layers": terms.Layers,
     "similarity": terms.Similarity,
     "shared_partners": terms.SharedPartners,
@@ -22,10 +23,23 @@ _TERMS: dict[str, Callable[[Evidence], Term]] = {
 }
 
 
-def make_term(name: str, evidence: Evidence, embedding: Embedding | None = None) -> Term:
-    if name == "embedding" and embedding:
-        return terms.Spectral(evidence, embedding)
-    return _TERMS[name](evidence)
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """What some terms need besides the evidence."""
+
+    embedding: Embedding | None = None
+    walk: Walk | None = None
+    profiles: tuple[Profile, ...] = ()
+
+
+def make_term(name: str, evidence: Evidence, learned: Learned) -> Term:
+    if name == "embedding" and learned.embedding:
+        return terms.Spectral(evidence.backend, learned.embedding)
+    if name == "walks" and learned.walk:
+        return Walks(learned.walk)
+    if name == "experiments":
+        return Experiments(evidence, learned.profiles)
+    return _PLAIN_TERMS[name](evidence)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +47,13 @@ class Model:
     """logit = intercept + the sum of coefficient times feature, in the features' own units."""
 
     intercept: float
-    coefficients: dict[str, Vector]  # by term; 0 for a feature that was not usable
-    embedding: Embedding | None = None
+    coefficients: dict[str, Vector]  # by term; 0 for a feature that was not used
+    learned: Learned = field(default_factory=Learned)
 
     def rescaled(self, intercept: float, slope: float) -> "Model":
         """The model whose logit is `intercept + slope * logit`."""
-        coefficients = {name: slope * values for name, values in self.coefficients.items()}
-        return replace(
-            self, intercept=intercept + slope * self.intercept, coefficients=coefficients
-        )
+        scaled = {name: slope * values for name, values in self.coefficients.items()}
+        return replace(self, intercept=intercept + slope * self.intercept, coefficients=scaled)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,39 +63,54 @@ class Scorer:
     model: Model
     evidence: Evidence
 
-    @cached_property
-    def terms(self) -> dict[str, Term]:
-        made = {
-            n: make_term(n, self.evidence, self.model.embedding) for n in self.model.coefficients
-        }
-        return {name: term for name, term in made.items() if term.usable.any()}
-
-    @cached_property
+    @lazy
     def sources(self) -> list[str]:
-        usable = [np.array(term.sources)[term.usable].tolist() for term in self.terms.values()]
-        return [source for owners in usable for source in dict.fromkeys(owners)]
+        return [source for term, _ in self._terms for source in term.sources]
 
     def logits(self, pairs: Pairs) -> Array:
         backend, xp = self.evidence.backend, self.evidence.backend.xp
         logits = xp.full(len(pairs), self.model.intercept)
-        for name, term in self.terms.items():
-            weights = xp.asarray(self.model.coefficients[name][term.usable])
+        weighed = [(term, xp.asarray(weights)) for term, weights in self._terms if weights.any()]
 
-            def add(part: slice, term: Term = term, weights: Array = weights) -> None:
+        def add(part: slice) -> None:
+            for term, weights in weighed:
                 logits[part] += weights @ term.features(pairs[part])
 
-            backend.map(add, spans(len(pairs), backend.batch))
+        backend.map(add, spans(len(pairs), backend.batch // 4))
         return logits
 
     def contributions(self, pairs: Pairs) -> tuple[Array, Array]:
         """For each of `sources`, a row of values and a row of contributions to the logit."""
         xp = self.evidence.backend.xp
-        values, shares = [xp.zeros((0, len(pairs)))], [xp.zeros((0, len(pairs)))]
-        for name, term in self.terms.items():
-            owners = np.array(term.sources)[term.usable]
-            named = list(dict.fromkeys(owners.tolist()))
-            owned = owners == np.array(named)[:, None]
-            features = term.features(pairs)
-            values.append(features[xp.asarray(owned.argmax(axis=1))])
-            shares.append(xp.asarray(owned * self.model.coefficients[name][term.usable]) @ features)
-        return xp.concatenate(values), xp.concatenate(shares)
+        parts = [(xp.zeros((0, len(pairs))),) * 2]
+        parts += [term.explain(weights, pairs) for term, weights in self._terms]
+        return xp.concatenate([p[0] for p in parts]), xp.concatenate([p[1] for p in parts])
+
+    def rows(self, genes: Array) -> Array:
+        """The logits of some genes against every gene."""
+        return self._all_tiles.exact_rows(genes)
+
+    def tiles(self, members: Array, hidden: Array | None = None) -> Tiles:
+        """The pairs among `members` (ascending), less the edges that `hidden` marks."""
+        xp, network = self.evidence.backend.xp, self.evidence.network
+        formula = Formula(
+            xp.full(self.evidence.genes, self.model.intercept / 2),
+            xp.zeros(network.strengths.shape[1]),
+        )
+        for term, weights in self._terms:
+            if weights.any():
+                term.fold_into(formula, weights)
+        return Tiles.of(formula, network.graph, members, hidden, self.logits)
+
+    @lazy
+    def _all_tiles(self) -> Tiles:
+        return self.tiles(self.evidence.backend.xp.arange(self.evidence.genes, dtype="int32"))
+
+    @lazy
+    def _terms(self) -> list[tuple[Term, Vector]]:
+        """The terms that this evidence can give, each with its usable features' coefficients."""
+        made = [
+            (make_term(name, self.evidence, self.model.learned), weights)
+            for name, weights in self.model.coefficients.items()
+        ]
+        return [(term, weights[term.usable]) for term, weights in made if term.usable.any()]

@@ -1,12 +1,12 @@
 """An undirected graph on a backend."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from cpu_fallback.portable import stable_order
-from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.backend.protocol import Array, Backend, Sparse
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 
 # Adamic-Adar is summed in units of 2**-30: integer sums do not depend on their order.
@@ -35,11 +35,11 @@ class Graph:
     def genes(self) -> int:
         return len(self.offsets) - 1
 
-    @cached_property
+    @lazy
     def degrees(self) -> Array:
         return self.offsets[1:] - self.offsets[:-1]
 
-    @cached_property
+    @lazy
     def worth(self) -> Array:
         """What each gene adds to Adamic-Adar as a shared partner: 1 / log(degree), fixed point."""
         # On the host, since a device's logarithm may round the other way.
@@ -72,6 +72,14 @@ class Graph:
         )
         return sums / FIXED_POINT
 
-    def sum_partners(self, block: Array) -> Array:
-        """The adjacency matrix times `block`."""
-        return self.backend.sum_partners(self.offsets, self.partners, block)
+    def sum_partners(self, block: Array, weights: Array | None = None) -> Array:
+        """The adjacency matrix, with a weight for each entry or else ones, times `block`."""
+        weights = self.ones if weights is None else weights
+        return self.backend.sum_partners(self.offsets, self.partners, weights, block)
+
+    def matrix(self, values: Array) -> Sparse:
+        return Sparse(self.offsets, self.partners, values)
+
+    @lazy
+    def ones(self) -> Array:
+        return self.backend.xp.ones(len(self.partners))

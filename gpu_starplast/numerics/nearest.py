@@ -1,12 +1,12 @@
 """Cosines between the rows of a table, and each row's nearest rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend, Workers, cosine_error
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.search import SPARE, Partners, best_partners
 
@@ -34,20 +34,20 @@ class Cosines:
     def error(self) -> float:
         return cosine_error(self.rows.shape[1])
 
-    @cached_property
+    @lazy
     def lengths(self) -> Array:
         every = self.backend.xp.arange(self.genes, dtype=np.int32)
         return self.backend.xp.sqrt(self.backend.dot_pairs(self.rows, self.rows, every, every))
 
-    @cached_property
+    @lazy
     def unit_rows(self) -> Array:
-        return self.rows / self._divisors.astype(np.float32)[:, None]
+        return self.rows / self.divisors.astype(np.float32)[:, None]
 
-    @cached_property
-    def _divisors(self) -> Array:
+    @lazy
+    def divisors(self) -> Array:
         return self.backend.xp.where(self.lengths > 0, self.lengths, 1.0)
 
-    @cached_property
+    @lazy
     def _wide_rows(self) -> Array:
         return self.rows.astype(np.float64)
 
@@ -56,11 +56,11 @@ class Cosines:
 
     def exact(self, pairs: Pairs) -> Array:
         dots = self.backend.dot_pairs(self.rows, self.rows, pairs.a, pairs.b)
-        return dots / (self._divisors[pairs.a] * self._divisors[pairs.b])
+        return dots / (self.divisors[pairs.a] * self.divisors[pairs.b])
 
     def exact_rows(self, genes: Array) -> Array:
         dots = self._wide_rows[genes] @ self._wide_rows.T
-        dots /= self._divisors[genes][:, None] * self._divisors
+        dots /= self.divisors[genes][:, None] * self.divisors
         return dots
 
 

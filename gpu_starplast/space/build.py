@@ -11,9 +11,10 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.evidence import gather_evidence
 from gpu_starplast.inputs.dataset import Dataset
-from gpu_starplast.model.crossvalidation import fit_folds, integrate
-from gpu_starplast.model.fitting import SOURCES
-from gpu_starplast.model.reference import draw_reference
+from gpu_starplast.model.crossvalidation import fit_folds
+from gpu_starplast.model.groundwork import lay_groundwork
+from gpu_starplast.model.integration import integrate
+from gpu_starplast.model.recipes import REPORTED
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.space.contents import Contents, describe_sources
 from gpu_starplast.space.preparation import banned_evidence, make_folds, target_layers
@@ -60,16 +61,16 @@ def build(
             every_fold = make_folds(data, evidence, target_layers(data, evidence), settings)
             folds, shortfalls = _usable(every_fold, backend)
             stream = Stream(backend.xp, str(settings.seed))
-            reference = draw_reference(evidence, [*SOURCES, "degree"], stream)
+            groundwork = lay_groundwork(evidence, REPORTED[model], stream)
         with stage("fitting and testing"):
-            results = fit_folds(folds, reference, ["logistic", "embedding", "fame"], workers)
+            results = fit_folds(folds, groundwork, model, workers)
         with stage("calibrating"):
-            outcome = integrate(evidence, folds, results, settings.model)
+            outcome = integrate(evidence, groundwork, folds, results, model)
         with stage("ranking pairs"):
             rankings = rank_pairs(evidence, folds, outcome, settings, workers)
         with stage("reporting"):
             report = tabulate(
-                data, evidence, banned, folds, shortfalls, outcome, rankings, reference
+                data, evidence, banned, folds, shortfalls, outcome, rankings, groundwork.sample
             )
             record = {
                 "version": __version__,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, is_dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,6 @@ from gpu_starplast.inputs.dataset import Dataset, Experiment, Kind, Layer
 from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.model.model import Model
 from gpu_starplast.numerics.pairs import Pairs
-
-Held = TypeVar("Held")
 
 # The key of the integrated ranking among those of the layers.
 ALL_LAYERS = ""
@@ -94,8 +92,7 @@ class Contents:
 
     def on_host(self) -> "Contents":
         """Queries are small, so they run on the CPU whatever built the space."""
-        backend = self.evidence.backend
-        evidence, rankings = _moved(self.evidence, backend), _moved(self.rankings, backend)
+        evidence, rankings = _moved((self.evidence, self.rankings), self.evidence.backend, {})
         return replace(self, evidence=evidence, rankings=rankings)
 
 
@@ -130,14 +127,20 @@ def choose_layer(asked: str, layers: Iterable[str]) -> str:
     return matches[0]
 
 
-def _moved(held: Held, backend: Backend) -> Any:
-    """A copy of nested dataclasses and dicts with NumPy's arrays and backend, and no caches."""
+def _moved(held: Any, backend: Backend, done: dict[int, Any]) -> Any:
+    """A copy of nested containers with NumPy's arrays and backend, and no caches."""
+    if id(held) in done:
+        return done[id(held)]
+    copy: Any = held
     if held is backend:
-        return NumpyBackend()
-    if isinstance(held, backend.xp.ndarray):
-        return backend.to_host(held)
-    if isinstance(held, dict):
-        return {key: _moved(value, backend) for key, value in held.items()}
-    if is_dataclass(held) and not isinstance(held, type):
-        return type(held)(**{f.name: _moved(getattr(held, f.name), backend) for f in fields(held)})
-    return held
+        copy = NumpyBackend()
+    elif isinstance(held, backend.xp.ndarray):
+        copy = backend.to_host(held)
+    elif isinstance(held, tuple):
+        copy = tuple(_moved(value, backend, done) for value in held)
+    elif isinstance(held, dict):
+        copy = {key: _moved(value, backend, done) for key, value in held.items()}
+    elif is_dataclass(held) and not isinstance(held, type | Removal):
+        copy = type(held)(*(_moved(getattr(held, f.name), backend, done) for f in fields(held)))
+    done[id(held)] = copy
+    return copy

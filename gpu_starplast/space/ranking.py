@@ -1,12 +1,16 @@
 """Choosing and scoring the pairs that a space stores."""
 
-from gpu_starplast.backend.protocol import Workers
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array, Workers
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.candidates import nearest_keys, strongest_keys
 from gpu_starplast.evidence.evidence import Evidence
-from gpu_starplast.model.crossvalidation import Outcome
+from gpu_starplast.model.integration import Outcome
 from gpu_starplast.model.model import Scorer
+from gpu_starplast.model.tiles import Tiles
 from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.search import best_partners
 from gpu_starplast.space.contents import ALL_LAYERS, Ranking
 from gpu_starplast.space.settings import Settings
 
@@ -14,15 +18,38 @@ from gpu_starplast.space.settings import Settings
 def rank_pairs(
     evidence: Evidence, folds: list[Fold], outcome: Outcome, settings: Settings, workers: Workers
 ) -> dict[str, Ranking]:
-    backend = evidence.backend
-    keys = [
-        strongest_keys(evidence, settings.per_layer),
-        nearest_keys(evidence, settings.knn, workers),
-    ]
-    pairs = Pairs.from_keys(backend.distinct(backend.xp.concatenate(keys)))
-    logits = Scorer(outcome.integrated, evidence).logits(pairs)
-    rankings = {ALL_LAYERS: Ranking(outcome.integrated, (), pairs, logits)}
-    for fold in folds:
-        model = outcome.by_layer[fold.layer]
-        rankings[fold.layer] = Ranking(model, fold.evidence.removed, pairs[:0], logits[:0])
-    return rankings
+    """Each gene's strongest recorded partners, and its best gaps or its nearest by measurement."""
+    backend, xp, network = evidence.backend, evidence.backend.xp, evidence.network
+    models = {ALL_LAYERS: (outcome.integrated, evidence)} | {
+        fold.layer: (outcome.by_layer[fold.layer], evidence if fold.is_lone else fold.evidence)
+        for fold in folds
+    }
+
+    def rank(layer: str) -> Ranking:
+        scorer, keys = Scorer(*models[layer]), [xp.arange(0)]
+        if layer == ALL_LAYERS:
+            keys.append(strongest_keys(evidence, settings.per_layer))
+        if settings.search == "all":
+            recorded = network.recorded([layer] if layer else evidence.layers)
+            tiles = scorer.tiles(members_of(scorer.evidence.known, xp), recorded)
+            keys.append(best_keys(tiles, settings.knn, workers))
+        elif layer == ALL_LAYERS:
+            keys.append(nearest_keys(evidence, settings.knn, workers))
+        pairs = Pairs.from_keys(backend.distinct(xp.concatenate(keys)))
+        return Ranking(scorer.model, scorer.evidence.removed, pairs, scorer.logits(pairs))
+
+    # One after the other: each search shares its own tiles out among the workers.
+    return {layer: rank(layer) for layer in models}
+
+
+def members_of(marked: Array, xp: Array = np) -> Array:
+    return xp.flatnonzero(marked).astype(np.int32)
+
+
+def best_keys(tiles: Tiles, count: int, workers: Workers | None = None) -> Array:
+    """The keys, with repeats, of each member with its `count` best partners."""
+    backend = tiles.backend
+    if not count or tiles.genes < 2:
+        return backend.xp.arange(0)
+    pairs, _ = best_partners(tiles, count, workers=workers).pairs(backend)
+    return tiles.genes_of(pairs).ordered(backend.xp).keys()

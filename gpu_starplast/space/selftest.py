@@ -12,9 +12,9 @@ from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evaluation.selftest import COLUMNS, MIN_REWIRINGS, Score, run_self_test
 from gpu_starplast.evidence.evidence import gather_evidence
 from gpu_starplast.inputs.dataset import Dataset
-from gpu_starplast.model.fitting import RECIPES, SOURCES, FoldTrainer
+from gpu_starplast.model.fitting import FoldTrainer
+from gpu_starplast.model.groundwork import lay_groundwork
 from gpu_starplast.model.model import Scorer
-from gpu_starplast.model.reference import draw_reference
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.space.contents import choose_layer
 from gpu_starplast.space.preparation import banned_evidence, make_folds, target_layers
@@ -52,10 +52,10 @@ def hidden_edge_test(
             targets = target_layers(data, evidence)
             layers = targets if layer is None else [choose_layer(layer, targets)]
             folds = make_folds(data, evidence, layers, settings)
-            reference = draw_reference(evidence, [*SOURCES], Stream(backend.xp, str(settings.seed)))
+            groundwork = lay_groundwork(evidence, [model], Stream(backend.xp, str(settings.seed)))
 
         def fit(fold: Fold) -> Score:
-            fitted = FoldTrainer(fold, reference, fold.test.edges).fit(RECIPES[settings.model])
+            fitted = FoldTrainer(fold, groundwork, fold.test.edges).fit(model)
             return Scorer(fitted, fold.evidence).logits
 
         with stage("fitting and rewiring"):

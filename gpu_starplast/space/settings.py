@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from gpu_starplast.errors import InputError
 
-MODELS = ("logistic",)
-SEARCHES = ("candidates",)
+MODELS = ("detailed", "logistic")
+SEARCHES = ("all", "candidates")
 # Far more partners a gene than anyone reads; the search slows in proportion.
 MAX_KNN = 1000
 # Of the self-test: enough for a p-value of 0.005 and a steady 95th percentile.

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.space.contents import ALL_LAYERS, Contents, choose_layer
+from gpu_starplast.space.graphs import GeneGraph, choose_graph
 from gpu_starplast.space.pair_table import best_first, evidence_table, pair_table, score_table
 from gpu_starplast.space.report import Report
 from gpu_starplast.space.storage import read_space, write_space
@@ -53,7 +55,7 @@ class Space:
         for gene in pd.unique(asked[scorer.evidence.known[asked]]):
             others = known[known != gene]
             pairs = Pairs(np.full_like(others, gene), others)
-            found.append(pairs[best_first(pairs, scorer.logits(pairs), k)])
+            found.append(pairs[best_first(pairs, scorer.rows(np.array([gene]))[0, others], k)])
         pairs = Pairs.join(np, found)
         return pair_table(self.contents, scorer, pairs, scorer.logits(pairs))
 
@@ -97,6 +99,26 @@ class Space:
         """A row a source, then the intercept. The contributions sum to the probability's logit."""
         weights = self.report.weights(layer and self._key(layer))
         return evidence_table(self.contents, self.scorer(layer), self._pairs([a], [b]), weights)
+
+    def graph(
+        self,
+        genes: str | Iterable[str] | None = None,
+        *,
+        k: int = 10,
+        top: int | None = None,
+        kind: str | None = None,
+        min_probability: float = 0.0,
+    ) -> GeneGraph:
+        """The stored pairs; or `genes`, the `k` neighbours of each, and the pairs among them."""
+        return choose_graph(self, genes, k, top, kind, min_probability)
+
+    def to_networkx(self, genes: str | Iterable[str] | None = None, **choice: Any) -> Any:
+        """`graph` as a `networkx.Graph`."""
+        return self.graph(genes, **choice).to_networkx()
+
+    def to_sparse(self, genes: str | Iterable[str] | None = None, **choice: Any) -> Any:
+        """`graph` as a symmetric SciPy matrix of probabilities, and the gene of each row."""
+        return self.graph(genes, **choice).to_sparse()
 
     def scorer(self, layer: str | None = None) -> Scorer:
         """The model behind the tables, which works on gene numbers and logits."""

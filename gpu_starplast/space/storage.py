@@ -14,10 +14,12 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.evidence.network import Network
+from gpu_starplast.evidence.profiles import Profile
 from gpu_starplast.evidence.table import Table
+from gpu_starplast.evidence.walks import Walk
 from gpu_starplast.files import replacing
 from gpu_starplast.inputs.genes import Genes
-from gpu_starplast.model.model import Model
+from gpu_starplast.model.model import Learned, Model
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.spectral import Embedding
@@ -90,11 +92,13 @@ def read_space(path: str | Path) -> tuple[Contents, Report]:
 
 
 def _stored_ranking(ranking: Ranking) -> dict[str, Any]:
-    model = ranking.model
+    model, learned = ranking.model, ranking.model.learned
     return {
         "intercept": model.intercept,
         "coefficients": {name: values.tolist() for name, values in model.coefficients.items()},
-        "embedding": model.embedding and vars(model.embedding),
+        "embedding": learned.embedding and vars(learned.embedding),
+        "walk": learned.walk and {"weights": learned.walk.weights, "vectors": learned.walk.vectors},
+        "profiles": [vars(profile) for profile in learned.profiles],
         "removed": [asdict(removal) for removal in ranking.removed],
         "a": ranking.pairs.a,
         "b": ranking.pairs.b,
@@ -102,11 +106,16 @@ def _stored_ranking(ranking: Ranking) -> dict[str, Any]:
     }
 
 
-def _restored_ranking(stored: dict[str, Any]) -> Ranking:
+def _restored_ranking(stored: dict[str, Any], network: Network) -> Ranking:
+    learned = Learned(
+        stored["embedding"] and Embedding(**stored["embedding"]),
+        stored["walk"] and Walk(network, **stored["walk"]),
+        tuple(Profile(**profile) for profile in stored["profiles"]),
+    )
     model = Model(
         stored["intercept"],
         {name: np.array(values, dtype=float) for name, values in stored["coefficients"].items()},
-        stored["embedding"] and Embedding(**stored["embedding"]),
+        learned,
     )
     removed = tuple(Removal(**removal) for removal in stored["removed"])
     return Ranking(model, removed, Pairs(stored["a"], stored["b"]), stored["logits"])
@@ -127,7 +136,7 @@ def _restored(stored: dict[str, Any]) -> tuple[Contents, Report]:
         stored["labels"].reindex(pd.RangeIndex(len(genes))),
         sources,
         Evidence(network, Table(**stored["table"]), stored["shared_labels"]),
-        {key: _restored_ranking(each) for key, each in stored["rankings"].items()},
+        {key: _restored_ranking(each, network) for key, each in stored["rankings"].items()},
         stored["record"],
     )
     return contents, Report(**stored["report"])

@@ -12,9 +12,9 @@ from gpu_starplast.evaluation.selftest import MARGIN
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.inputs.dataset import Dataset
-from gpu_starplast.model.crossvalidation import INTEGRATED, MATCHED, Outcome
+from gpu_starplast.model.crossvalidation import MATCHED
+from gpu_starplast.model.integration import INTEGRATED, Outcome
 from gpu_starplast.model.model import Scorer
-from gpu_starplast.model.reference import Reference
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.space.contents import ALL_LAYERS, Ranking, describe_sources, title_of
 from gpu_starplast.space.report import Report
@@ -31,7 +31,7 @@ def tabulate(
     shortfalls: list[str],
     outcome: Outcome,
     rankings: dict[str, Ranking],
-    reference: Reference,
+    sample: Pairs,
 ) -> Report:
     results = list(outcome.results.values())
     pooled = {
@@ -47,8 +47,13 @@ def tabulate(
     ]
     removed = [("", r.what, r.name, r.reason) for r in banned]
     removed += [(f.layer, r.what, r.name, r.reason) for f in folds for r in f.evidence.removed]
-    scorers = {fold.layer: Scorer(outcome.by_layer[fold.layer], fold.evidence) for fold in folds}
-    sample = reference.pairs[:: max(len(reference.pairs) // WEIGHED_PAIRS, 1)]
+    scorers = {
+        fold.layer: Scorer(
+            outcome.by_layer[fold.layer], evidence if fold.is_lone else fold.evidence
+        )
+        for fold in folds
+    }
+    sample = sample[:: max(len(sample) // WEIGHED_PAIRS, 1)]
     weights, *layer_weights = evidence.backend.map(
         lambda scorer: _weights(scorer, sample),
         [Scorer(outcome.integrated, evidence), *scorers.values()],
@@ -121,6 +126,11 @@ def _notes(
         f"{layer} predicts no other layer better than random pairs would, so it has no weight."
         for layer in weightless
     ]
+    notes += [
+        f"{layer} cannot be predicted from the other evidence, so its fold has no say in the space."
+        for layer in outcome.results
+        if layer not in outcome.voters
+    ]
     return notes + [
         f"With nothing else to read, {fold.layer} is predicted from its own other edges. That is "
         "the weaker test: it shows that the network is consistent, not that it is right."
@@ -130,11 +140,12 @@ def _notes(
 
 
 def _weights(scorer: Scorer, sample: Pairs) -> pd.DataFrame:
-    """Largest first. Negative where a source's contribution falls as its value rises."""
+    """Largest first. Negative where a contribution falls as its value rises, experiments apart."""
     backend, (values, shares) = scorer.evidence.backend, scorer.contributions(sample)
     shares -= shares.mean(axis=1, keepdims=True)
     spreads = backend.to_host(shares.std(axis=1))
     against = backend.to_host((shares * values).mean(axis=1)) < -1e-12
+    against &= ~np.isin(scorer.sources, scorer.evidence.table.experiments)
     order = np.argsort(-spreads.round(9), kind="stable")
     weights = np.where(against, -spreads, spreads)[order]
     return pd.DataFrame({"source": [scorer.sources[k] for k in order], "weight": weights})

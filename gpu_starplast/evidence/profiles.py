@@ -1,0 +1,164 @@
+"""What the measurements say about one layer's edges: a learned distance, and the assay's reach."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_starplast.backend.protocol import Array
+from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.terms import Formula, Term, Vector
+from gpu_starplast.numerics.canonical import agreeing_axes
+from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.lazy import lazy
+from gpu_starplast.numerics.pairs import Pairs
+
+# Anything from 8 to 24 does equally well.
+COMPONENTS = 16
+# The ridge on the columns' covariance, with more of it for a layer that reaches few genes.
+RIDGE, RIDGE_GENES = 0.15, 200
+REACH_RIDGE = 1.0
+# Reach is a gene's expected degree over the mean. The floor keeps its logarithm finite.
+REACH_FLOOR, REACH_SHARPNESS = 0.1, 4.0
+REACH = "assay_reach"
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Learned from one layer's edges. Arrays have a row for each column of the table."""
+
+    axes: Array  # take a gene's measurements to its position
+    centre: Array  # the mean position of the ends of edges
+    spread: Array  # each column's share of a measured gene's mean squared length
+    reach: Array  # takes a gene's measurements to its expected degree over the mean, less 1
+
+
+def learn_profile(evidence: Evidence, edges: Pairs) -> Profile | None:
+    """None without measurements. `edges` are sorted, with the lower gene first."""
+    backend, table, xp = evidence.backend, evidence.table, evidence.backend.xp
+    permitted = xp.asarray(np.flatnonzero(evidence.permits(table.columns)))
+    if not len(permitted):
+        return None
+    is_linked = xp.zeros(evidence.genes, dtype=bool)
+    is_linked[edges.a] = is_linked[edges.b] = True
+    linked, place = xp.flatnonzero(is_linked), (xp.cumsum(is_linked) - 1).astype(np.int32)
+    graph = Graph.from_edges(backend, len(linked), Pairs(place[edges.a], place[edges.b]))
+    rows = xp.take(table.values[linked], permitted, axis=1)
+    found = agreeing_axes(graph, rows, COMPONENTS, RIDGE + RIDGE_GENES / len(linked))
+
+    # A direction counts for as much as it tells linked genes from others.
+    axes = found.axes * xp.sqrt(found.correlations / (1 - found.correlations**2))
+    covariance = table.covariance[permitted][:, permitted]
+    spread, centre = (axes * (covariance @ axes)).sum(axis=1), found.mean @ axes
+    scale = xp.maximum(spread.sum() + centre @ centre, 1e-12)
+    reach = xp.linalg.solve(covariance + REACH_RIDGE * xp.eye(len(permitted)), found.mean)
+
+    def on_all_columns(values: Array) -> Array:
+        placed = xp.zeros((len(table.columns), *values.shape[1:]))
+        placed[permitted] = values
+        return placed
+
+    return Profile(
+        on_all_columns(axes / xp.sqrt(scale)),
+        centre / xp.sqrt(scale),
+        on_all_columns(spread / scale) / table.coverage,
+        on_all_columns(reach),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Experiments(Term):
+    """Three features a profile: agreement and closeness of the two positions, and their reach.
+
+    A missing value adds the distance of a typical one, so that absence is not agreement. The
+    first two features split exactly by column, and a column that both genes lack gets nothing.
+    """
+
+    evidence: Evidence
+    profiles: tuple[Profile, ...]
+
+    @property
+    def usable(self) -> NDArray[np.bool_]:
+        return np.full(3 * len(self.profiles), self._permitted.any())
+
+    @lazy
+    def sources(self) -> list[str]:
+        experiments = np.array(self.evidence.table.experiments)[self._permitted]
+        return [*dict.fromkeys(experiments.tolist()), REACH]
+
+    def features(self, pairs: Pairs) -> Array:
+        backend, rows = self.evidence.backend, []
+        for position, offset, length, reach in self._placed:
+            dots = backend.dot_pairs(position, position, pairs.a, pairs.b)
+            rows += [
+                dots - offset[pairs.a] - offset[pairs.b],
+                2 * dots - length[pairs.a] - length[pairs.b],
+                reach[pairs.a] + reach[pairs.b],
+            ]
+        return backend.xp.stack(rows)
+
+    def fold_into(self, formula: Formula, coefficients: Vector) -> None:
+        for weights, placed in zip(coefficients.reshape(-1, 3), self._placed, strict=True):
+            (agreement, closeness, reached), (position, offset, length, reach) = weights, placed
+            formula.products.append(((agreement + 2 * closeness) * position, position))
+            formula.own += reached * reach - closeness * length - agreement * offset
+
+    def explain(self, coefficients: Vector, pairs: Pairs) -> tuple[Array, Array]:
+        """An experiment's value is 1 less the mean difference between the genes' percentiles."""
+        table, xp = self.evidence.table, self.evidence.backend.xp
+        weights, pulls, reach = coefficients.reshape(-1, 3), [], xp.zeros(len(pairs))
+        reached, typical = xp.zeros(len(pairs)), xp.zeros(len(table.columns))
+        for (agreement, closeness, weight), profile, placed in zip(
+            weights, self.profiles, self._placed, strict=True
+        ):
+            ends = xp.stack([placed[0][pairs.a], placed[0][pairs.b]])
+            others = ends[::-1]
+            pulls.append(agreement * (others / 2 - profile.centre) + closeness * (others - ends))
+            typical += closeness * profile.spread
+            both = placed[3][pairs.a] + placed[3][pairs.b]
+            reach, reached = reach + both / len(weights), reached + weight * both
+        axes = xp.concatenate([profile.axes for profile in self.profiles], axis=1)
+        pull_a, pull_b = xp.concatenate(pulls, axis=2)
+        has_a, has_b = table.measured[pairs.a], table.measured[pairs.b]
+        by_column = table.values[pairs.a] * (pull_a @ axes.T) + typical * has_a
+        by_column += table.values[pairs.b] * (pull_b @ axes.T) + typical * has_b
+
+        shared = has_a & has_b
+        differences = xp.abs(table.ranks[pairs.a] - table.ranks[pairs.b]) * shared
+        counts, gaps = self._pooling @ shared.T, self._pooling @ differences.T
+        values = xp.where(counts > 0, 1 - gaps / xp.maximum(counts, 1), np.nan)
+        shares = self._pooling @ by_column.T
+        return xp.concatenate([values, reach[None]]), xp.concatenate([shares, reached[None]])
+
+    @lazy
+    def _permitted(self) -> NDArray[np.bool_]:
+        return self.evidence.permits(self.evidence.table.columns)
+
+    @lazy
+    def _pooling(self) -> Array:
+        """Sums the permitted columns by experiment."""
+        owned = np.array(self.evidence.table.experiments) == np.array(self.sources[:-1])[:, None]
+        return self.evidence.backend.xp.asarray((owned & self._permitted).astype(float))
+
+    @lazy
+    def _placed(self) -> list[tuple[Array, Array, Array, Array]]:
+        """Per profile, each gene's position, its product with the centre, length and reach."""
+        table, xp = self.evidence.table, self.evidence.backend.xp
+        readable = xp.asarray(self._permitted)[:, None]
+        blocks = [xp.concatenate([p.axes, p.reach[:, None]], axis=1) for p in self.profiles]
+        projected = table.values @ (xp.concatenate(blocks, axis=1) * readable)
+        typical = table.presence @ (xp.stack([p.spread for p in self.profiles], axis=1) * readable)
+        placed, start = [], 0
+        for number, profile in enumerate(self.profiles):
+            end = start + len(profile.centre)
+            position = xp.ascontiguousarray(projected[:, start:end])
+            length = (position * position).sum(axis=1) - typical[:, number]
+            reach = _log_reach(xp, 1 + projected[:, end])
+            placed.append((position, position @ profile.centre, length, reach))
+            start = end + 1
+        return placed
+
+
+def _log_reach(xp: Any, expected: Array) -> Array:
+    return xp.log(REACH_FLOOR + xp.logaddexp(0.0, REACH_SHARPNESS * expected) / REACH_SHARPNESS)
