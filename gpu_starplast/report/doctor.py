@@ -124,6 +124,12 @@ class _Sample:
         place = self.stream.integers(len(self.edges), 10)
         return [self.xp.unique(self.backend.strongest_edges(self.edges.a, self.edges.b, place, 5))]
 
+    def weighted_paths(self) -> list[Array]:
+        matrix = self.graph.matrix(self.stream.uniform(len(self.graph.partners)))
+        genes, tile = self.xp.arange(100, dtype=np.int32), self.xp.zeros((100, self.genes - 1))
+        self.backend.add_paths(tile, genes, 1, matrix, matrix)
+        return [tile, self.backend.dot_shared(*matrix, self.pairs.a, self.pairs.b)]
+
     def nearest_genes(self) -> list[Array]:
         pairs, cosines = nearest_rows(self.backend, on_grid(self.xp, self.table), 15)
         return [pairs.b, cosines]
@@ -153,6 +159,7 @@ OPERATIONS: dict[str, Operation] = {
     "distinct pairs": lambda s: [s.backend.distinct(s.pairs.keys())],
     "edge lookup": lambda s: [s.graph.edge_numbers(s.pairs)],
     "shared partners": lambda s: [s.graph.adamic_adar(s.pairs)],
+    "weighted paths": _Sample.weighted_paths,
     "nearest genes": _Sample.nearest_genes,
     "logistic fit": _Sample.logistic_fit,
     "singular vectors": _Sample.singular_vectors,

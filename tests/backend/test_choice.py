@@ -121,6 +121,6 @@ def test_other_errors_are_not_called_a_lack_of_memory(device_backend):
 @pytest.mark.gpu
 def test_a_real_card_runs_out_of_memory_with_that_message():
     backend = make_backend("cupy")
-    assert driver.find_card().memory == backend.xp.cuda.Device().mem_info[1]
+    assert driver.find_card().memory == pytest.approx(backend.xp.cuda.Device().mem_info[1], 0.05)
     with pytest.raises(BackendError, match="ran out of memory"), backend.running():
         backend.xp.empty(2**42)

@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from gpu_starplast.backend.protocol import Backend, cosine_error
+from gpu_starplast.backend.protocol import Backend, Sparse, cosine_error
 from tests.support.examples import (
     GRAPHS,
     TABLES,
@@ -23,6 +23,18 @@ each_graph = pytest.mark.parametrize("graph", GRAPHS.values(), ids=GRAPHS)
 @pytest.fixture
 def random():
     return np.random.default_rng(7)
+
+
+def weigh(graph, random):
+    """The adjacency matrix, with another weight at each end of each edge."""
+    adjacency = nx.to_numpy_array(graph, nodelist=range(len(graph)))
+    return adjacency * random.normal(size=adjacency.shape)
+
+
+def upload_sparse(backend, dense):
+    rows, columns = np.nonzero(dense)
+    offsets = np.searchsorted(rows, np.arange(len(dense) + 1))
+    return Sparse(*map(backend.xp.asarray, (offsets, columns.astype("i4"), dense[rows, columns])))
 
 
 def test_signatures_are_those_of_the_protocol(backend):
@@ -95,12 +107,36 @@ def test_find_entries(backend, graph):
 
 
 @each_graph
-@pytest.mark.parametrize("width", [1, 7])
-def test_sum_partners(backend, graph, width, random):
-    built, block = upload_graph(backend, graph), random.normal(size=(width, len(graph)))
-    found = backend.sum_partners(built.offsets, built.partners, backend.xp.asarray(block).T)
-    expected = nx.to_numpy_array(graph, nodelist=range(len(graph))) @ block.T
+def test_dot_shared(backend, graph, random):
+    weights, asked = weigh(graph, random), [(0, 0), *every_pair(graph)]
+    pairs = upload_pairs(backend, asked)
+    found = backend.dot_shared(*upload_sparse(backend, weights), pairs.a, pairs.b)
+    expected = [weights[a] @ weights[b] for a, b in asked]
     np.testing.assert_allclose(backend.to_host(found), expected, atol=1e-12)
+
+
+@each_graph
+@pytest.mark.parametrize(("rows", "width"), [(None, 1), (None, 7), (2, 3)])
+def test_sum_partners(backend, graph, rows, width, random):
+    weights, block = weigh(graph, random)[:rows], random.normal(size=(width, len(graph)))
+    found = backend.sum_partners(*upload_sparse(backend, weights), backend.xp.asarray(block).T)
+    np.testing.assert_allclose(backend.to_host(found), weights @ block.T, atol=1e-12)
+
+
+@pytest.mark.parametrize(("kind", "tolerance"), [(np.float32, 1e-5), (np.float64, 1e-12)])
+@pytest.mark.parametrize(("first", "width"), [(0, 700), (0, 1), (1, 256), (130, 513), (699, 1)])
+def test_add_paths(backend, kind, tolerance, first, width, random):
+    # Rows run from empty to full.
+    near, far = (
+        random.normal(size=shape)
+        * (random.random(shape) < np.linspace(0, 1, shape[0])[:, None] ** 3)
+        for shape in [(9, 14), (14, 700)]
+    )
+    genes, before = np.int32([8, 0, 5, 8, 6]), random.normal(size=(5, width)).astype(kind)
+    tile, matrices = backend.xp.array(before), [upload_sparse(backend, m) for m in (near, far)]
+    backend.add_paths(tile, backend.xp.asarray(genes), first, *matrices)
+    expected = before + (near @ far)[genes, first : first + width]
+    np.testing.assert_allclose(backend.to_host(tile), expected, atol=tolerance)
 
 
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
