@@ -25,7 +25,6 @@ from gpu_starplast.numerics.spectral import embed
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.space.build import build
 from gpu_starplast.space.contents import ALL_LAYERS
-from gpu_starplast.space.settings import MODELS, SEARCHES
 from gpu_starplast.space.stages import Progress
 
 COLUMNS = ["backend", "operation", "status", "difference", "milliseconds", "note"]
@@ -144,8 +143,7 @@ class _Sample:
         return [self.backend.dot_pairs(vectors, vectors, self.pairs.a, self.pairs.b)]
 
     def whole_build(self) -> list[Array]:
-        data = planted_organism(genes=self.genes // 4)
-        space = build(data, model=MODELS[-1], search=SEARCHES[-1], backend=self.backend)
+        space = build(planted_organism(genes=self.genes // 4), backend=self.backend)
         stored, aurocs = space.contents.rankings[ALL_LAYERS], space.report.frame()["auroc"]
         return [stored.pairs.keys(), sigmoid(np, stored.logits), aurocs.to_numpy()]
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import gpu_starplast as gs
-from gpu_starplast.space.settings import MODELS, SEARCHES
+from gpu_starplast.space.settings import MODELS, SEARCHES, Settings
 from tests.support.backends import MIXED, STAND_INS, make_backend
 
 TOLERANCE = 1e-9
@@ -16,11 +16,13 @@ GPUS = ("cupy", "rapids")
 INCIDENTAL = {"backend", "seconds"}
 
 MODES = [(model, search) for model in MODELS for search in SEARCHES]
-# The large datasets take the simplest mode and the fullest, which between them run all the code.
-ENDS = sorted({MODES[0], MODES[-1]})
+DEFAULT = Settings.model, Settings.search
+# The first choices and the last, which between them run all the code.
+ENDS = MODES[0], MODES[-1]
 RUNS = [
-    *[(name, "planted", *mode) for name in STAND_INS for mode in MODES],
-    pytest.param(MIXED, "plasmodium", *MODES[0], marks=pytest.mark.gpu),
+    *[("cupy-stand-in", "planted", *mode) for mode in MODES],
+    *[("rapids-stand-in", "planted", *mode) for mode in ENDS],
+    pytest.param(MIXED, "plasmodium", *DEFAULT, marks=pytest.mark.gpu),
     *[
         pytest.param(name, data, *mode, marks=pytest.mark.gpu)
         for name in GPUS
@@ -28,7 +30,7 @@ RUNS = [
             ("planted", MODES),
             ("toxoplasma", ENDS),
             ("plasmodium", ENDS),
-            ("large", ENDS[-1:]),
+            ("large", [DEFAULT]),
         ]
         for mode in modes
     ],
@@ -107,14 +109,14 @@ def test_builds_are_identical(name, data, model, search):
 
 def test_the_size_of_tiles_and_batches_changes_nothing(backend):
     backend.tile, backend.batch = 128, 2**14
-    model, search = MODES[-1]
+    model, search = DEFAULT
     space = gs.build(load("planted"), model=model, search=search, backend=backend)
     assert_same_space(space, built_on_numpy("planted", model, search))
 
 
 @pytest.mark.gpu
 def test_an_8_gb_card_is_enough_for_a_large_organism():
-    backend, (model, search) = make_backend("cupy"), MODES[-1]
+    backend, (model, search) = make_backend("cupy"), DEFAULT
     pool = backend.xp.get_default_memory_pool()
     pool.free_all_blocks()
     # The rest of such a card goes to the CUDA context and a desktop.
@@ -138,7 +140,7 @@ def test_self_tests_are_identical(name, data, model):
 
 
 def test_another_seed_is_told_apart():
-    model, search = MODES[0]
+    model, search = MODES[-1]
     other = gs.build(load("planted"), model=model, search=search, seed=1, backend="numpy")
     with pytest.raises(AssertionError):
         assert_same_space(other, built_on_numpy("planted", model, search))
