@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gpu_starplast import __version__
-from gpu_starplast.cli import answers, building, datasets, doctor, proxies, queries
+from gpu_starplast.cli import answers, building, datasets, doctor, pictures, proxies, queries
 from gpu_starplast.errors import StarplastError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(queries.pairs)
 app.command()(queries.score)
 app.command()(queries.evidence)
 app.command()(queries.report)
+app.add_typer(pictures.plot, name="plot")
 app.command()(answers.export)
 app.command()(building.selftest)
 app.command()(datasets.init)

@@ -45,7 +45,7 @@ def gathered_genes(sources: Sequence[Source], notes: list[str] | None = None) ->
     found: list[pa.Table] = []
     genes = None
     for batch in filter(None, [*([source] for source in rich), plain]):
-        ids = [_ids(source.names, written) for source in batch]
+        ids = [_ids(source.informative(), written) for source in batch]
         if genes is not None:
             ids = [without(i, s.match(genes) != UNKNOWN) for i, s in zip(ids, batch, strict=True)]
         new = pa.concat_tables(map(_named, batch, ids))
@@ -123,6 +123,18 @@ def _alias_frame(aliases: pa.Array, genes: np.ndarray) -> pd.DataFrame:
     names, new = as_text(rows["alias"]), np.diff(rows["gene"].to_numpy(), prepend=-1) > 0
     new[1:] |= flags(pc.not_equal(names[1:], names[:-1]))
     return rows.filter(new).to_pandas()
+
+
+def drop_stray_sheets(files: list[list[Source]], notes: list[str]) -> None:
+    """With no gene table, take from each workbook the sheets, such as legends, that link to none."""
+    for sheets in (each for each in files if len(each) > 1 and "sheet" in each[0].choices):
+        for sheet in sorted(sheets, key=lambda each: len(each.names))[:-1]:
+            others = gathered_genes([each for file in files for each in file if each is not sheet])
+            if others and (sheet.match(others) < 0).all():
+                sheets.remove(sheet)
+                notes.append(
+                    f"Left out: {sheet.origin} names no gene that another sheet or file has."
+                )
 
 
 def check_overlap(genes: Genes, sources: Sequence[Source], notes: list[str]) -> None:

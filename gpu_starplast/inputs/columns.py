@@ -32,8 +32,9 @@ def align(rows: GeneRows, genes: Genes) -> GeneRows:
     if len(repeated := named[counts[numbers[named]] > 1]):
         medians = pd.DataFrame(rows.values[:, repeated].T).groupby(numbers[repeated]).median()
         values[:, counts > 1] = medians.to_numpy().T
+        how = " by their median" if rows.columns else ""
         rows.note(
-            f"genes on several rows, merged by their median: {(counts > 1).sum():,} "
+            f"genes on several rows, merged{how}: {(counts > 1).sum():,} "
             f"({examples(ids.filter(counts > 1))})."
         )
 

@@ -17,8 +17,9 @@ from gpu_starplast.inputs import limits
 
 _CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f": "zstd"}
 _BLOCK = 1 << 24  # read at a time; also the longest line, and the sample that sets the encoding
-# What spreadsheets and scripts write. A short list keeps a few accents from passing for Cyrillic.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# What spreadsheets and scripts write, the strictest first: almost any bytes are valid cp1252.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
+_MESS = 1.0  # columns of ids and numbers look messy beside prose; bytes misread look far worse
 
 
 @contextmanager
@@ -114,10 +115,13 @@ class File:
         sample = self.start(_BLOCK)
         if len(sample) == _BLOCK:  # end on a whole character, of one byte or two
             sample = sample[: (sample.rfind(b"\n") + 1) // 2 * 2]
-        best = from_bytes(sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+        fits = from_bytes(
+            sample, cp_isolation=_ENCODINGS, threshold=_MESS, preemptive_behaviour=False
+        )
+        best = min((fit.encoding for fit in fits), key=_ENCODINGS.index, default=None)
         if best is None:
             raise InputError(f"{self.path.name} is not text, Parquet or a workbook.")
-        return "utf-8-sig" if best.encoding == "utf_8" else best.encoding
+        return "utf-8-sig" if best == "utf_8" else best
 
     def _blocks(self) -> Iterator[bytes]:
         size = 0

@@ -3,9 +3,16 @@
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from gpu_starplast.errors import InputError
-from gpu_starplast.inputs.catalogue import check_overlap, gathered_genes, listed_genes, with_aliases
+from gpu_starplast.inputs.catalogue import (
+    check_overlap,
+    drop_stray_sheets,
+    gathered_genes,
+    listed_genes,
+    with_aliases,
+)
 from gpu_starplast.inputs.files import stem
 from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.inputs.headings import ROLES
@@ -85,8 +92,9 @@ def gather(manifest: Manifest, pool: Executor) -> Gathered:
         if groups := [each for each in found[name] if isinstance(each, GeneRows)]:
             tables.append(TableFile(name, {}, sheets=groups))
     if genes is None:
-        rows = [sheet for table in tables for sheet in table.sheets]
-        sources = [*rows, *(source for sources in layers.values() for source in sources)]
+        files: list[list[Any]] = [*(table.sheets for table in tables), *layers.values()]
+        drop_stray_sheets(files, notes)
+        sources = [source for sheets in files for source in sheets]
         genes = gathered_genes(sources, notes)
         if genes is None:
             raise InputError("There is nothing to read. Give a dataset, --edges or --table.")

@@ -1,5 +1,6 @@
 """A plain table of genes: which column names them, and which are measurements and labels."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -25,10 +26,10 @@ def read_gene_rows(
     table: Table, entry: Entry, *, known: Genes | None, nearby: Genes | None
 ) -> GeneRows:
     """The measurements and labels of a table. Genes of other files help to find its own."""
-    wanted = {table.find(name): name for name in entry.get("columns", ())}
     genes_in = entry.get("genes_in") or _orientation(table, entry, nearby)
     if genes_in == "columns":
         return _transposed(table)
+    wanted = {table.find(name): name for name in entry.get("columns", ())}
     roles = {"id": table.find(entry["id"]) if "id" in entry else id_column(table, known)}
     if known is not None and "id" not in entry and roles["id"] != (usual := id_column(table)):
         table.note(f"genes are named by column {roles['id']}, as few in column {usual} are known.")
@@ -106,10 +107,15 @@ def _orientation(table: Table, entry: Entry, known: Genes | None) -> str:
 def _transposed(table: Table) -> GeneRows:
     """Read a table that has a column for each gene and a row for each sample."""
     limits.COLUMNS.check(len(table), table.origin)
-    genes, values = _measurements(table, table.names[1:], across=True)
-    if skipped := table.cells.num_columns - 1 - len(genes):
+    names = table.names
+    texts = (name for name in (names[0], names[-1]) if not table.holds_numbers(name))
+    sample = next(texts, names[0])
+    genes, values = _measurements(table, [name for name in names if name != sample], across=True)
+    if skipped := len(names) - 1 - len(genes):
         table.note(f"text columns beside the genes, left out: {skipped:,}.")
-    samples = tidy(_decoded(table, table.names[0])).fill_null("")
+    present = set(genes)  # the second column of a gene was named NAME_2 to tell it from the first
+    genes = [stem if (stem := re.sub(r"_\d+$", "", name)) in present else name for name in genes]
+    samples = tidy(_decoded(table, sample)).fill_null("")
     order = pc.sort_indices(samples).to_numpy()
     return _named(
         table,

@@ -5,7 +5,7 @@ import io
 import re
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -18,7 +18,7 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import limits
 from gpu_starplast.inputs.cells import as_text, distinct, matches, plain
 from gpu_starplast.inputs.files import File
-from gpu_starplast.inputs.layout import COMMENT, JUDGED_COLUMNS, Layout, Row
+from gpu_starplast.inputs.layout import COMMENT, JUDGED_COLUMNS, Layout, Row, trimmed
 from gpu_starplast.inputs.numbers import decimal_mark
 from gpu_starplast.inputs.table import Table, unique_names
 
@@ -37,7 +37,7 @@ def read_delimited(file: File) -> Table:
     head = _head(rows)
     layout = _layout(head, origin, spaced=separator == " ")
     limits.CELLS.check(line_count * layout.width, origin)
-    data = head[layout.header[1] :]
+    data = head[layout.start :]
     if data and file.encoding == "utf-8-sig":
         # Most files are rectangular below the header, and Arrow reads those directly.
         first = data[0][0]
@@ -59,7 +59,7 @@ def split_rows(file: File, separator: str = "") -> Iterator[tuple[int, Row]]:
     """The cells of each row of a text file, with the line on which it starts."""
     separator, line = separator or _separator(file), 1
     with file.text() as text:
-        spaced = (each.replace("\t", " ").lstrip(" ") for each in text)
+        spaced = (each.replace("\t", " ").replace("\xa0", " ").lstrip(" ") for each in text)
         reader = csv.reader(
             spaced if separator == " " else text, delimiter=separator, skipinitialspace=True
         )
@@ -108,17 +108,10 @@ def _head(rows: Rows) -> list[tuple[int, Row]]:
 
 def _layout(head: list[tuple[int, Row]], origin: str, *, spaced: bool) -> Layout:
     limits.GENES.check(max((len(row) for _, row in head), default=0), f"A row of {origin}")
-    layout = Layout([_trimmed(row) for _, row in head], spaced)
+    layout = Layout([row for _, row in head], spaced=spaced)
     if not layout.width:
         raise InputError(f"{origin} is empty.")
     return layout
-
-
-def _trimmed(row: Iterable[str]) -> Row:
-    cells = [cell.strip() for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
 
 
 def _squared(rows: Rows, layout: Layout, origin: str) -> Table:
@@ -126,9 +119,9 @@ def _squared(rows: Rows, layout: Layout, origin: str) -> Table:
     width, lines = layout.width, array("q")
     text = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
     write = csv.writer(text).writerow
-    for line, row in islice(rows(), layout.header[1], None):
-        if len(row) > width and len(row := _trimmed(row)) > width:
-            if not layout.is_note(row):
+    for line, row in islice(rows(), layout.start, None):
+        if len(row) > width and len(row := trimmed(row)) > width:
+            if not layout.body.is_remark(row):
                 raise InputError(
                     f"{origin}, line {line}: {len(row)} cells in a table of {width} columns. "
                     "Put quotes around text that holds the separator, or remove the extra cells."
@@ -157,7 +150,7 @@ def _parse(
     coded = pa.dictionary(pa.int32(), pa.string())
     fractions = {
         i
-        for row in layout.body[:20]
+        for row in layout.body.rows[:20]
         for i, cell in enumerate(row[:JUDGED_COLUMNS])
         if re.fullmatch(r"-?\d+[.,]\d+([eE].*)?", cell)
     }
@@ -179,10 +172,16 @@ def _parse(
 
 def _finish(cells: pa.Table, lines: "range | array[int]", layout: Layout, origin: str) -> Table:
     """Name the columns, and take out the rows that are not data."""
-    header, start = layout.header
-    names = unique_names(header + [""] * (layout.width - len(header)))
-    cells = cells.select(range(layout.width)).rename_columns(names)
-    sample = as_text([cell for row in layout.body for cell in row[:JUDGED_COLUMNS]])
+    header, start, width = layout.header, layout.start, layout.width
+    while (
+        width > 1
+        and not any(header[width - 1 : width])
+        and cells.column(width - 1).null_count == len(cells)
+    ):
+        width -= 1  # a separator at the end of each line
+    names = unique_names((header or [""] * width)[:width])
+    cells = cells.select(range(width)).rename_columns(names)
+    sample = as_text([cell for row in layout.body.rows for cell in row[:JUDGED_COLUMNS]])
     table = Table(origin, cells, bool(header), decimal_mark(sample), lines)
     empty, remarks = _other_rows(table, layout)
     titles = [row for row in layout.rows[: start - bool(header)] if any(row)]
@@ -195,7 +194,7 @@ def _finish(cells: pa.Table, lines: "range | array[int]", layout: Layout, origin
 
 def _row(cells: pa.Table, index: int) -> Row:
     judged = range(min(cells.num_columns, JUDGED_COLUMNS))
-    return _trimmed(cells.column(column)[index].as_py() or "" for column in judged)
+    return trimmed(cells.column(column)[index].as_py() or "" for column in judged)
 
 
 def _other_rows(table: Table, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
@@ -213,7 +212,7 @@ def _other_rows(table: Table, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
         texts, places = distinct(cells.column(column).filter(empty))
         empty[empty] = matches(plain(texts), "^$")[places]
     for index in np.flatnonzero(~empty)[: -_FOOT_ROWS - 1 : -1]:
-        if not layout.is_note(_row(cells, index)):
+        if not layout.body.is_remark(_row(cells, index)):
             break
         remarks[index] = True
     return empty, remarks

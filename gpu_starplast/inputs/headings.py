@@ -87,4 +87,5 @@ def pair_columns(names: Sequence[str]) -> tuple[str, str] | None:
 
 def heads_genes(cell: str) -> bool:
     """Whether a cell is a usual name for a column of genes or samples."""
-    return _GENE_HEADING.fullmatch(key(cell)) is not None
+    capital_letter = len(cell) == 1 and cell.isupper()  # more often a gene in an example
+    return not capital_letter and _GENE_HEADING.fullmatch(key(cell)) is not None

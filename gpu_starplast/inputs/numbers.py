@@ -12,6 +12,7 @@ from gpu_starplast.inputs.cells import distinct, flags, matches, tidy, without
 
 _EXPONENT = r"([eE][-+]?\d+)?"
 _NUMBER = rf"(?i)^[-+]?((\d+\.?\d*|\.\d+){_EXPONENT}|inf|infinity)$"
+_MAY_BE_NUMBER = r"(?i)^([^a-z]|inf|true|false)"
 # 12,5 and 0,125 and 1.234,5 show a decimal comma; 1,234 alone shows nothing.
 _SHOWS = {
     mark: rf"^[-+]?((0?{m}\d+|\d+{m}(\d\d?|\d{{4,}})|\d{{4,}}{m}\d+|\d+([{other} ]\d{{3}})+{m}\d+)"
@@ -21,6 +22,8 @@ _SHOWS = {
 _RESPELLINGS = (
     ("^[\u2212\u2013]", "-"),
     (r"^[<>]=? *| *%$", ""),  # a bound such as <0.001 counts as that value
+    (r"^\(([\d.,]+)\)$", r"-\1"),  # as a spreadsheet's accounting format writes it
+    (r"^([\d.,]+)-$", r"-\1"),
     (r"(?i)^true$", "1"),
     (r"(?i)^false$", "0"),
 )
@@ -60,7 +63,10 @@ def as_numbers(column: pa.Array | pa.ChunkedArray, decimal: str = ".") -> Number
     texts, places = distinct(column)
     texts = tidy(texts)
     filled = flags(texts.is_valid())
-    if decimal != "." or (filled & ~matches(texts, _NUMBER)).any():
+    texts = without(texts, ~matches(texts, _MAY_BE_NUMBER))
+    if texts.null_count < len(texts) and (
+        decimal != "." or not matches(texts.drop_null(), _NUMBER).all()
+    ):
         texts = _respelt(texts, decimal)
     readable = matches(texts, _NUMBER)
     values = without(texts, ~readable).cast(pa.float64()).to_numpy(zero_copy_only=False)

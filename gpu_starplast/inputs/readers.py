@@ -99,7 +99,9 @@ def read_layer(shelf: Shelf, name: str, entry: Entry, known: Genes | None) -> li
         tables = [table for table in starplast.layer_tables(data) if len(table)]
         layers = _each(tables, lambda table: [read_edge_list(table, {"stronger": "signed"})])
         kinds = starplast.layer_kinds()
-        return [replace(each, kind=kinds.get(each.part, "measured"), choices={}) for each in layers]
+        return [
+            replace(e, kind=kinds.get(e.part, "measured"), choices={"part": e.part}) for e in layers
+        ]
     with reading(data):
         return (
             [*sif.read_sif(File(data))]
@@ -160,6 +162,8 @@ def _each(tables: list[Table], read: Callable[[Table], list[S]]) -> list[S]:
             continue
         for source in found:
             source.notes = table.notes + source.notes
+            if source.part:
+                source.choices = {**source.choices, "part": source.part}
             if table.sheet:
                 source.part = "_".join(filter(None, (table.sheet, source.part)))
                 source.choices = {**source.choices, "sheet": table.sheet}

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gpu_starplast.errors import InputError
-from gpu_starplast.inputs.cells import distinct, flags, matches, tidy
+from gpu_starplast.inputs.cells import distinct, flags, matches, tidy, without
 from gpu_starplast.inputs.dataset import Kind
 from gpu_starplast.inputs.genes import AMBIGUOUS, UNKNOWN, Genes
 
@@ -74,6 +74,10 @@ class Source:
             self.note(f"rows with no gene name, left out: {blank:,}.")
         return numbers
 
+    def informative(self) -> pa.Array:
+        """The names, missing where the file says nothing of a gene beyond naming it."""
+        return self.names
+
     def count_rows(self, among: NDArray[np.bool_]) -> int:
         """How many rows of the file use these names."""
         return int(among.sum())
@@ -98,6 +102,19 @@ class EdgeList(Source):
             self.names, self.a, self.b = self.names.filter(used), places[self.a], places[self.b]
             self.symbols = None if self.symbols is None else self.symbols.filter(used)
             self.aliases = tuple(each.filter(used) for each in self.aliases)
+
+    def informative(self) -> pa.Array:
+        blank = flags(tidy(self.names).is_null())
+        idle = self.a == self.b
+        if blank.any():
+            idle |= blank[self.a] | blank[self.b]
+        if not idle.any():
+            return self.names
+        uses = sum(
+            np.bincount(end, minlength=len(blank)) - np.bincount(end[idle], minlength=len(blank))
+            for end in (self.a, self.b)
+        )
+        return without(self.names, np.asarray(uses) == 0)
 
     def count_rows(self, among: NDArray[np.bool_]) -> int:
         return int((among[self.a] | among[self.b]).sum())

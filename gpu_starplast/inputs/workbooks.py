@@ -32,9 +32,10 @@ def read_sheets(file: File, wanted: str | None) -> list[Table]:
             raise InputError(
                 f"{origin} has no sheet {wanted!r}. {suggest(wanted, book.sheet_names)}"
             )
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except CalamineError as error:
         raise InputError(f"{origin} cannot be read as a workbook: {error}") from None
+    sheets = [sheet for sheet in sheets if sheet.height]
     if not sheets:
         raise InputError(f"{origin} is empty.")
     if len(sheets) == 1:

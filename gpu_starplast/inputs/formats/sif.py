@@ -21,9 +21,7 @@ def read_sif(file: File) -> list[EdgeList]:
             lone += 1
         elif len(row) == 2:
             raise InputError(f"{origin}, line {line}: SIF needs a source, a type and a target.")
-        elif count or (
-            not headings.means(row[1], "(edge|interaction)?type") and not headings.pair_columns(row)
-        ):
+        elif count or not headings.means(row[1], "(edge|interaction)?type|interaction"):
             sources, targets = ends[row[1].lower()]
             sources += [row[0]] * (len(row) - 2)
             targets += row[2:]
@@ -38,6 +36,14 @@ def read_sif(file: File) -> list[EdgeList]:
         names, a, b = shared_names(*columns)
         notes = [f"{origin}: lines with a node and no edge, left out: {lone:,}."] * bool(lone)
         layers.append(
-            EdgeList(origin=f"{origin}, {part}", names=names, a=a, b=b, part=part, notes=notes)
+            EdgeList(
+                origin=f"{origin}, {part}",
+                names=names,
+                a=a,
+                b=b,
+                part=part,
+                choices={"part": part},
+                notes=notes,
+            )
         )
     return layers
