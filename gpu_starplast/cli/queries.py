@@ -8,6 +8,8 @@ from typer import Argument, Option
 import gpu_starplast as gs
 from gpu_starplast.cli.options import LayerName, Output, SpaceFile
 from gpu_starplast.cli.output import check_output, emit, say
+from gpu_starplast.errors import InputError
+from gpu_starplast.report.captions import PAGE_SUFFIXES
 
 
 def neighbours(
@@ -73,9 +75,23 @@ def evidence(
 def report(
     space: SpaceFile,
     table: Annotated[
-        str, Option(help="summary, nulls, layers, weights, reliability, hit_rates or removed.")
-    ] = "summary",
-    output: Output = None,
+        str | None,
+        Option(
+            help="summary (the default), nulls, layers, weights, reliability, hit_rates or removed."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output", "-o", help="The page: .html. A table: .csv, .tsv, .parquet, .json or .xlsx."
+        ),
+    ] = None,
 ) -> None:
-    """The evaluation of a space."""
-    emit(gs.load_space(space).report.table(table), output)
+    """The evaluation of a space; with -o FILE.html, a page to browse it all offline."""
+    if output is None or output.suffix.lower() not in PAGE_SUFFIXES:
+        emit(gs.load_space(space).report.table(table or "summary"), output)
+    elif table:
+        raise InputError("The page shows every table. Leave out --table, or write a .csv instead.")
+    else:
+        gs.write_page(gs.load_space(space), output)
+        say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB). Open it in any browser.")

@@ -1,0 +1,126 @@
+"""The `plot` commands."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+import gpu_starplast as gs
+from gpu_starplast.cli.building import Exclude, Fraction, ModelName
+from gpu_starplast.cli.options import (
+    BackendName,
+    DatasetName,
+    Edges,
+    LayerName,
+    Seed,
+    SpaceFile,
+    Tables,
+)
+from gpu_starplast.cli.output import progress, say
+from gpu_starplast.report.captions import BARS, NEIGHBOURS
+from gpu_starplast.space.settings import REWIRINGS, Settings
+
+plot = Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Draw a neighbourhood, a pair's evidence or the evaluation, as PNG, SVG or PDF.",
+)
+
+Picture = Annotated[Path, Option("--output", "-o", help="Write to a .png, .svg or .pdf.")]
+HiddenLayer = Annotated[str | None, Option("--layer", help="Only this held-out layer.")]
+Bars = Annotated[int, Option("--top", help="Sources to draw.")]
+
+
+@plot.command()
+def neighbourhood(
+    space: SpaceFile,
+    gene: Annotated[str, Argument(help="An id, symbol or alias.")],
+    output: Picture,
+    k: Annotated[int, Option("-k", help="Neighbours to draw.")] = NEIGHBOURS,
+    layer: LayerName = None,
+) -> None:
+    """A gene among its nearest genes: measured links solid, inferred ones dashed."""
+    _draw(output, lambda: gs.plot_neighbourhood(gs.load_space(space), gene, k, layer=layer))
+
+
+@plot.command()
+def evidence(
+    space: SpaceFile,
+    gene_a: str,
+    gene_b: str,
+    output: Picture,
+    layer: LayerName = None,
+    top: Bars = BARS,
+) -> None:
+    """What each source contributes to one pair's probability."""
+    _draw(
+        output, lambda: gs.plot_evidence(gs.load_space(space), gene_a, gene_b, layer=layer, top=top)
+    )
+
+
+@plot.command()
+def nulls(space: SpaceFile, output: Picture, layer: HiddenLayer = None) -> None:
+    """Each model's AUROC against the three nulls, with intervals."""
+    _draw(output, lambda: gs.plot_nulls(gs.load_space(space), layer=layer))
+
+
+@plot.command()
+def layers(space: SpaceFile, output: Picture) -> None:
+    """How well each held-out layer is found again, with intervals."""
+    _draw(output, lambda: gs.plot_layers(gs.load_space(space)))
+
+
+@plot.command()
+def reliability(space: SpaceFile, output: Picture) -> None:
+    """The stated probability against the share of real links."""
+    _draw(output, lambda: gs.plot_reliability(gs.load_space(space)))
+
+
+@plot.command()
+def weights(space: SpaceFile, output: Picture, layer: LayerName = None, top: Bars = BARS) -> None:
+    """The sources that move the scores most."""
+    _draw(output, lambda: gs.plot_weights(gs.load_space(space), layer=layer, top=top))
+
+
+@plot.command()
+def selftest(
+    output: Picture,
+    dataset: DatasetName = None,
+    edges: Edges = None,
+    tables: Tables = None,
+    layer: HiddenLayer = None,
+    rewirings: Annotated[int, Option(help="Rewirings in the null.")] = REWIRINGS,
+    model: ModelName = Settings.model,
+    exclude: Exclude = None,
+    seed: Seed = Settings.seed,
+    backend: BackendName = "auto",
+    fraction: Fraction = Settings.fraction,
+) -> None:
+    """Run the self-test, and draw the hidden edges' AUROC beside their rewirings'."""
+    options: dict[str, Any] = {
+        "model": model,
+        "exclude": exclude,
+        "seed": seed,
+        "fraction": fraction,
+    }
+
+    def run() -> Any:
+        with progress() as tell:
+            tell("reading the dataset")
+            data = gs.load_dataset(dataset, edges=edges or (), tables=tables or (), backend=backend)
+            result = gs.hidden_edge_test(
+                data, layer, rewirings=rewirings, backend=backend, progress=tell, **options
+            )
+        return gs.plot_selftest(result)
+
+    _draw(output, run)
+
+
+def _draw(output: Path, make: Callable[[], Any]) -> None:
+    """A bad path is refused before the figure is made."""
+    from gpu_starplast.report.plots.canvas import plot_format
+
+    plot_format(output)
+    gs.save_plot(make(), output)
+    say(f"Wrote {output}.")

@@ -1,0 +1,75 @@
+// The view of the gaps, overall and for each layer.
+
+// Rows added at a time: a few screens, drawn without a pause.
+const GAPS_STEP = 50;
+const GAP_ENDS = [COLUMN.gene("Gene", "a"), COLUMN.gene("Partner", "b"), COLUMN.probability];
+
+class GapsView {
+  constructor() {
+    this.panel = byId("gaps-evidence");
+    this.table = new PairTable(byId("gaps-table"), this.panel);
+    const menu = put(byId("gaps-layer"), data.gaps.map(({ layer }) =>
+      html("option", { value: layer }, layer ? titleOf(layer) : "every layer")));
+    menu.addEventListener("change", () => (location.hash = address({ gaps: menu.value })));
+    for (const id of ["gaps-filter", "gaps-least"]) byId(id).addEventListener("input", () => this.filter());
+    byId("gaps-more").addEventListener("click", () => this.list(this.limit + GAPS_STEP));
+    const name = () => ["gaps", this.set.layer].filter(Boolean).join("_");
+    put(byId("gaps-downloads"), tableButtons(() => ({ name: name(), pairs: this.table.pairs })));
+  }
+
+  show(asked) {
+    this.set = data.gaps.find(({ layer }) => layer === asked) ?? data.gaps[0];
+    const { layer } = this.set;
+    this.all = range(this.set.a.length).map((row) => new Pair(this.set, row));
+    this.texts = this.all.map((pair) => [...pairCells(pair), pair.layers].join(" ").toLowerCase());
+    byId("gaps-layer").value = layer;
+    put(byId("gaps-about"), layer
+      ? `Pairs that ${titleOf(layer)} lacks but would probably record. Another layer may have them.`
+      : "Probable pairs that no layer records: candidates for an experiment, not findings.");
+    put(byId("hit-rates"), hitRates(layer));
+    this.filter();
+    return { gaps: layer };
+  }
+
+  filter() {
+    const asked = wordsOf(byId("gaps-filter").value).filter((word) => word !== "-");
+    const least = Number(byId("gaps-least").value);
+    const suits = (text) => asked.every((word) =>
+      (word.startsWith("-") ? !text.includes(word.slice(1)) : text.includes(word)));
+    this.kept = this.all.filter((pair) => pair.probability >= least && suits(this.texts[pair.row]));
+    this.list(GAPS_STEP);
+    showEvidence(this.panel, this.table.pairs[0], { asked: false });
+  }
+
+  list(limit) {
+    const { all, kept, set } = this;
+    this.limit = limit;
+    this.table.show(kept, [...GAP_ENDS, set.layer ? COLUMN.kind : COLUMN.evidence], limit);
+    byId("gaps-more").hidden = kept.length <= limit;
+    put(byId("gaps-count"),
+      kept.length < all.length && `${whole(kept.length)} of `, `${counted(all.length, "gap")}`,
+      kept.length > limit ? `, the first ${whole(limit)} on show; a download has them all. ` : ". ",
+      all.length === data.gapLimit && `The list is cut short at ${whole(all.length)}. `,
+      "Each gene and each complex has only a few places in it; a gene's own view has more.");
+  }
+}
+
+/** What the top of a list is worth at the real rarity of links, which the probability flatters. */
+function hitRates(layer) {
+  const rows = (data.tables.hit_rates ?? []).filter((row) => row.layer === layer && row.top);
+  if (!rows.length) {
+    return layer
+      ? "No hit rate was measured for this layer."
+      : "To see how often such a list is right, choose a layer above: each has a measured hit rate.";
+  }
+  const rate = ({ top, hits, hit_rate }) =>
+    html("span", { class: "rate" },
+      html("strong", {}, percent(hit_rate)), html("small", {}, `${whole(hits)} of the top ${whole(top)}`));
+  return [
+    html("p", {},
+      html("b", {}, "Hit rate. "),
+      `With ${titleOf(layer)} hidden, this many of the best pairs among held-out genes were its `,
+      `real links. Picking at random gives ${percent(rows[0].base_rate)}.`),
+    html("div", { class: "rates" }, rows.map(rate)),
+  ];
+}

@@ -1,0 +1,90 @@
+"""All that the page shows, as plain values and arrays."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gpu_starplast.evaluation.selftest import MARGIN
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.report import captions
+from gpu_starplast.report.page.pairs import PARTNERS, choose_neighbourhoods, explain
+from gpu_starplast.space.space import Space
+
+# In each list: more than any lab will test, and still instant to sort and filter.
+GAPS = 1000
+# A few for each gene of the largest genome. Whole databases of synonyms would fill the page.
+MAX_ALIASES = 300_000
+# Characters of a description; some tables keep paragraphs there.
+MAX_DESCRIPTION = 300
+TABLES = ("nulls", "layers", "reliability", "weights", "hit_rates")
+
+
+def page_content(space: Space) -> dict[str, Any]:
+    near, report, contents = choose_neighbourhoods(space), space.report, space.contents
+    neighbours = explain(space, near.pairs, near.logits)
+    gaps = [_gaps(space, layer) for layer in (None, *space.layers)]
+    sources = {source for each in (neighbours, *gaps) for source in each["sources"]}
+    return {
+        "name": contents.name,
+        "summary": _records(report.summary()),
+        "isSound": _is_sound(report.frame()),
+        "notes": report.notes,
+        "tables": {name: _records(report.tables[name]) for name in TABLES if name in report.tables},
+        "sources": [
+            [source, {"title": contents.title(source), "citation": contents.citation(source)}]
+            for source in sorted({*sources, *contents.evidence.network.layers})
+        ],
+        "genes": _genes(space),
+        "neighbours": neighbours,
+        "partners": near.partners,
+        "usualPartners": PARTNERS,
+        "isExact": near.is_exact,
+        "gaps": gaps,
+        "gapLimit": GAPS,
+        "words": {
+            "nulls": captions.NULLS,
+            "models": captions.MODELS,
+            "ranking": captions.RANKING_MODEL,
+            "auroc": captions.AUROC,
+            "stated": captions.STATED,
+            "observed": captions.OBSERVED,
+        },
+        "colours": captions.COLOURS,
+    }
+
+
+def _is_sound(nulls: pd.DataFrame) -> bool:
+    """Whether the verdict is good: a page of noise must say so in every view."""
+    lows = nulls.set_index(["model", "null"])["auroc_low"]
+    return bool(lows[captions.RANKING_MODEL, "configuration"] > 0.5 + MARGIN)
+
+
+def _genes(space: Space) -> dict[str, Any]:
+    table, aliases = space.genes.table, space.genes.aliases
+    kept = aliases if len(aliases) <= MAX_ALIASES else aliases.iloc[:0]
+    descriptions = table["description"]
+    clipped = descriptions.str[: MAX_DESCRIPTION - 1] + "…"
+    return {
+        "ids": table["id"].tolist(),
+        "symbols": table["symbol"].tolist(),
+        "descriptions": descriptions.mask(
+            descriptions.str.len() > MAX_DESCRIPTION, clipped
+        ).tolist(),
+        "degrees": space.contents.evidence.graph.degrees.astype(np.int32),
+        "aliases": kept["alias"].tolist(),
+        "aliasGenes": kept["gene"].to_numpy(np.int32),
+        "aliasesLeftOut": len(aliases) - len(kept),
+    }
+
+
+def _gaps(space: Space, layer: str | None) -> dict[str, Any]:
+    frame = space.gaps(GAPS, layer=layer)
+    pairs = Pairs(space.genes.find_all(frame["gene_a"]), space.genes.find_all(frame["gene_b"]))
+    return explain(space, pairs, space.scorer(layer).logits(pairs), layer) | {"layer": layer or ""}
+
+
+def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """Through pandas' own JSON, which writes a missing figure as null."""
+    return json.loads(frame.to_json(orient="records"))

@@ -1,0 +1,96 @@
+"""Choosing the pairs that the page holds, and the evidence it keeps for each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gpu_starplast.backend.protocol import Array
+from gpu_starplast.numerics.pairs import Pairs, spans
+from gpu_starplast.space.contents import ALL_LAYERS
+from gpu_starplast.space.pair_table import best_first, score_table
+from gpu_starplast.space.space import Space
+
+# Of each kind. Twenty labels fit round a gene on a phone.
+PARTNERS = 10
+# Bars for a pair: as many as are read at a glance, and the fewest that still explain.
+MOST_BARS, FEWEST_BARS = 10, 3
+# Together these keep the page of a very large space small enough to mail.
+MAX_PAIRS, MAX_BARS = 450_000, 1_800_000
+# Measured pairs scored beyond those that the space stores, which bounds the wait.
+MAX_RESCORED = 1_000_000
+# Pairs explained at a time: their features stay in the processor's cache.
+EXPLAINED = 2**12
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbourhoods:
+    """Each gene's `partners` most probable pairs of each kind, all together and best first."""
+
+    pairs: Pairs
+    logits: Array
+    partners: int
+    is_exact: bool  # chosen among all genes, not only among the stored pairs
+
+
+def choose_neighbourhoods(space: Space) -> Neighbourhoods:
+    ranking, network = space.contents.rankings[ALL_LAYERS], space.contents.evidence.network
+    pairs, logits, numbers = (
+        ranking.pairs,
+        ranking.logits,
+        network.graph.edge_numbers(ranking.pairs),
+    )
+    measured, unstored = numbers >= 0, np.ones(len(network.edges), dtype=bool)
+    unstored[numbers[measured]] = False
+    has_all_edges = unstored.sum() <= MAX_RESCORED
+    if has_all_edges:
+        rest = network.edges[unstored]
+        pairs, logits = Pairs.join(np, [pairs, rest]), np.r_[logits, space.scorer().logits(rest)]
+        measured = np.r_[measured, np.ones(len(rest), dtype=bool)]
+
+    order = best_first(pairs, logits)
+    places = _best_places(pairs[order], measured[order])
+    needed = np.bincount(places, minlength=PARTNERS)[:PARTNERS].cumsum()
+    partners = max(int((needed <= MAX_PAIRS).sum()), 1)
+    kept, settings = order[places < partners], space.contents.record["settings"]
+    is_exact = has_all_edges and settings["search"] == "all" and settings["knn"] >= partners
+    return Neighbourhoods(pairs[kept], logits[kept], partners, bool(is_exact))
+
+
+def explain(space: Space, pairs: Pairs, logits: Array, layer: str | None = None) -> dict[str, Any]:
+    """The pairs, who records them, and their largest contributions in hundredths of a logit."""
+    scorer, contents = space.scorer(layer), space.contents
+    affordable = max(MAX_BARS // max(len(pairs), 1), FEWEST_BARS)
+    bars = min(MOST_BARS, affordable, len(scorer.sources))
+    named = np.empty((bars, len(pairs)), np.min_scalar_type(len(scorer.sources)))
+    hundredths = np.empty((bars + 1, len(pairs)), np.int16)
+
+    def fill(part: slice) -> None:
+        shares = np.ascontiguousarray(scorer.contributions(pairs[part])[1].T)
+        largest = np.argsort(-np.abs(shares).round(9), axis=1, kind="stable")[:, :bars]
+        shown = np.take_along_axis(shares, largest, axis=1)
+        rest = shares.sum(axis=1) - shown.sum(axis=1)
+        named[:, part] = largest.T
+        hundredths[:, part] = np.rint(100 * np.c_[shown, rest].T).clip(-(2**15), 2**15 - 1)
+
+    scorer.evidence.backend.map(fill, spans(len(pairs), EXPLAINED))
+    recorded, lists = pd.factorize(score_table(contents, pairs, logits)["measured_in"])
+    return {
+        "a": pairs.a,
+        "b": pairs.b,
+        "logits": logits.astype(np.float32),
+        "recorded": recorded.astype(np.min_scalar_type(len(lists))),
+        "recorders": lists.tolist(),
+        "sources": scorer.sources,
+        "intercept": float(scorer.model.intercept),
+        "bars": bars,
+        "named": named,
+        "hundredths": hundredths,
+    }
+
+
+def _best_places(pairs: Pairs, measured: Array) -> Array:
+    """For pairs that come best first: the better of the places in their two genes' lists."""
+    lists = pd.Series((2 * np.c_[pairs.a, pairs.b] + measured[:, None]).ravel())
+    return lists.groupby(lists, sort=False).cumcount().to_numpy().reshape(-1, 2).min(axis=1)
