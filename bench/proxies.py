@@ -5,6 +5,7 @@ python -m bench.proxies [FOLDER_OF_TU_ZIPS] [--backend NAME]
 
 import argparse
 import json
+import mmap
 import threading
 import time
 import zipfile
@@ -14,7 +15,6 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-import psutil
 from scipy.stats import mannwhitneyu
 from threadpoolctl import threadpool_limits
 
@@ -64,12 +64,11 @@ def time_large(backend: str) -> dict[str, Any]:
     collection = large_collection()
     warm = gs.load_collection([nx.wheel_graph(400), nx.complete_graph(99)] * 20, "ab" * 20)
     gs.compare_proxies(warm, backend=backend)
-    process, done = psutil.Process(), threading.Event()
-    memory = [process.memory_info().rss]
+    memory, done = [_resident_bytes()], threading.Event()
 
     def watch() -> None:
         while not done.wait(0.01):
-            memory.append(process.memory_info().rss)
+            memory.append(_resident_bytes())
 
     threading.Thread(target=watch, daemon=True).start()
     times = _timed(lambda: gs.compare_proxies(collection, backend=backend).table)[0]
@@ -165,6 +164,12 @@ def _spectral(graph: nx.Graph) -> Any:
     scale = np.maximum(degrees, 1) ** -0.5
     values = np.linalg.eigvalsh(scale[:, None] * (np.diag(degrees) - adjacency) * scale)
     return np.r_[values[::-1], np.zeros(5)][:5]
+
+
+def _resident_bytes() -> float:
+    """NaN anywhere but on Linux."""
+    pages = Path("/proc/self/statm")
+    return int(pages.read_text().split()[1]) * mmap.PAGESIZE if pages.exists() else np.nan
 
 
 def _timed(work: Callable[[], Any]) -> tuple[dict[str, float], Any]:

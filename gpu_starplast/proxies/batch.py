@@ -1,7 +1,6 @@
 """A whole collection on a backend, as one graph with many parts."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -10,8 +9,16 @@ from numpy.typing import NDArray
 
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.proxies.collection import GraphCollection
+
+
+def tally(xp: Any, values: Array, below: int) -> Array:
+    """An int32 `bincount`. CuPy's own takes a copy of every bin for each block of threads."""
+    counts = xp.zeros(below, dtype=np.int32)
+    xp.add.at(counts, values, np.int32(1))
+    return counts
 
 
 def expand(xp: Any, firsts: Array, counts: Array) -> tuple[Array, Array]:
@@ -19,7 +26,7 @@ def expand(xp: Any, firsts: Array, counts: Array) -> tuple[Array, Array]:
     if not len(counts):
         return xp.zeros(0, dtype=np.int64), xp.zeros(0, dtype=np.int64)
     ends = xp.cumsum(counts)
-    source = xp.cumsum(xp.bincount(ends)[:-1])
+    source = xp.cumsum(tally(xp, ends, int(ends[-1]) + 1)[:-1], dtype=np.int64)
     return source, xp.arange(len(source)) + (firsts + counts - ends)[source]
 
 
@@ -57,46 +64,46 @@ class Batch:
     def xp(self) -> Any:
         return self.backend.xp
 
-    @cached_property
+    @lazy
     def edges(self) -> Pairs:
         edges = self.collection.edges
         return Pairs(self.xp.asarray(edges.a), self.xp.asarray(edges.b))
 
-    @cached_property
+    @lazy
     def graph(self) -> Graph:
         return Graph.from_edges(self.backend, int(self.collection.starts[-1]), self.edges)
 
-    @cached_property
+    @lazy
     def starts(self) -> Array:
         return self.xp.asarray(self.collection.starts)
 
-    @cached_property
+    @lazy
     def host_sizes(self) -> NDArray[np.int64]:
         return np.diff(self.collection.starts)
 
-    @cached_property
+    @lazy
     def sizes(self) -> Array:
         return self.xp.asarray(self.host_sizes)
 
-    @cached_property
+    @lazy
     def edge_starts(self) -> Array:
         return self.graph.offsets[self.starts] >> 1
 
-    @cached_property
+    @lazy
     def edge_counts(self) -> Array:
         return self.edge_starts[1:] - self.edge_starts[:-1]
 
-    @cached_property
+    @lazy
     def owner(self) -> Array:
         """The graph of each node."""
         return expand(self.xp, self.starts[:-1], self.sizes)[0]
 
-    @cached_property
+    @lazy
     def entry_nodes(self) -> Array:
         """For each entry of `graph.partners`, the node whose partner it is."""
         return expand(self.xp, self.graph.offsets[:-1], self.graph.degrees)[0]
 
-    @cached_property
+    @lazy
     def hubs_first(self) -> Array:
         """Each graph's nodes by falling degree. Node counts and degrees fit in 16 bits."""
         firsts = self.starts[self.owner]

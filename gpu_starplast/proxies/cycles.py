@@ -51,7 +51,7 @@ def _minimum_basis(batch: Batch) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
                     f"({batch.host_sizes[worst]:,} nodes, {edges[worst]:,} edges) needs more than "
                     f"{MOST_BASIS_BYTES >> 20} MB, the limit. Leave that graph out."
                 )
-            steps = int(edges[chosen] @ betti[chosen]) * 8
+            steps = 2 * int(edges[chosen] @ betti[chosen])
             basis_length(len(chosen), steps, chosen, *shared, words, length, split=False)
             chosen, words = chosen[length[chosen] == OUT_OF_ROOM], 2 * words
 

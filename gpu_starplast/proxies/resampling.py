@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.pairs import spans
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.proxies.batch import run_bounds
+from gpu_starplast.proxies.batch import run_bounds, tally
 from gpu_starplast.proxies.separability import Contrast, membership
 
 CONFIDENCE = 0.95
@@ -67,7 +67,7 @@ def bootstrap_margins(
     def largest_shift(count: int, stream: Stream) -> NDArray[np.float64]:
         draws = firsts + stream.integers(count * graphs, xp.tile(choices, count)).reshape(count, -1)
         cells = (by_class[draws] * count + xp.arange(count)[:, None]).ravel()
-        weights = xp.bincount(cells, minlength=cells.size).astype(np.int32).reshape(graphs, count)
+        weights = tally(xp, cells, cells.size).reshape(graphs, count)
         shifts = [xp.stack([each.shift(weights) for each in own]).max(axis=0) for own in contenders]
         return contrast.backend.to_host(xp.stack(shifts, axis=1))
 

@@ -7,13 +7,13 @@ backend gets the same.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import spans
 from gpu_starplast.numerics.ranks import average_ranks
 from gpu_starplast.proxies.batch import sum_ranges
@@ -38,19 +38,19 @@ class Contrast:
     classes: NDArray[np.int64]
     strata: NDArray[np.int64]
 
-    @cached_property
+    @lazy
     def counts(self) -> NDArray[np.int64]:
         """Graphs by stratum and class."""
         shape = (self.strata.max() + 1, self.classes.max() + 1)
         cells = self.strata * shape[1] + self.classes
         return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
-    @cached_property
+    @lazy
     def class_pairs(self) -> NDArray[np.int64]:
         """For each class, the pairs that compare one of its graphs with another class's."""
         return (self.counts * (self.counts.sum(axis=1, keepdims=True) - self.counts)).sum(axis=0)
 
-    @cached_property
+    @lazy
     def members(self) -> Array:
         return membership(
             self.backend.xp, self.backend.xp.asarray(self.classes), self.counts.shape[1]

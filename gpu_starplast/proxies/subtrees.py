@@ -7,7 +7,7 @@ import numpy as np
 from cpu_fallback.portable import LOW_HALF, stable_order
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.proxies.batch import Batch, expand, run_bounds, sum_ranges
+from gpu_starplast.proxies.batch import Batch, expand, run_bounds, sum_ranges, tally
 
 # The published definition: two rounds, 16-bit labels, 32 buckets.
 ROUNDS = 2
@@ -28,7 +28,7 @@ def wl(batch: Batch) -> Array:
     # With the nodes by falling degree, those that have a k-th neighbour come first.
     order = stable_order(xp, LABEL_MASK - graph.degrees)
     firsts = graph.offsets[order]
-    by_degree = batch.backend.to_host(xp.bincount(graph.degrees))
+    by_degree = batch.backend.to_host(tally(xp, graph.degrees, int(graph.degrees.max()) + 1))
     having = (graph.genes - np.cumsum(by_degree))[:-1].tolist()
 
     labels = xp.zeros(graph.genes, dtype=np.int64)
@@ -44,7 +44,7 @@ def wl(batch: Batch) -> Array:
         outer = _absorb(_absorb(_PRIME_5, labels), inner) + (np.uint64(2) ^ _LENGTH_SALT)
         labels = outer.view(np.int64) & LABEL_MASK
         cells = (labels & (BUCKETS - 1)) * len(batch) + batch.owner
-        counts += xp.bincount(cells, minlength=len(counts))
+        counts += tally(xp, cells, len(counts))
     return counts.reshape(BUCKETS, len(batch)) / (ROUNDS * batch.sizes)
 
 

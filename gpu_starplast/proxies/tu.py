@@ -37,8 +37,6 @@ def read_tu(path: Path, *, column: int | None = None) -> GraphCollection:
     """The collection in a zip or folder. `column`, from 1, picks among several label columns."""
     name, (edge_file, indicator_file, label_file) = _open(path)
     (indicator,) = _integers(indicator_file, 1, "the graph of one node")
-    if not len(indicator):
-        raise InputError(f"{indicator_file.place} lists no nodes.")
     a, b = (end - 1 for end in _integers(edge_file, 2, "two node numbers"))
     _check_edges(edge_file, a, b, indicator)
     if (indicator[1:] < indicator[:-1]).any():
@@ -115,13 +113,11 @@ def _choose(path: Path, sizes: dict[str, int]) -> tuple[str, list[str]]:
 def _integers(file: _File, columns: int, meaning: str) -> list[NDArray[np.int64]]:
     """Columns of whole numbers, below any title or header."""
     first = _FIRST_NUMBER.search(file.data)
-    if first is None:
-        if file.data.strip():
-            raise _blame(file, 0, columns, meaning)
-        return [np.empty(0, np.int64)] * columns
-    body = file.data[first.start() :]
-    if len(body) < len(file.data) and _holds_data(file.data[: first.start()]):
+    if first is None and not file.data.strip():
+        raise InputError(f"{file.place} is empty. Each line should hold {meaning}.")
+    if first is None or _holds_data(file.data[: first.start()]):
         raise _blame(file, 0, columns, meaning)
+    body = file.data[first.start() :]
     try:
         return _parse(body, columns, pa.int64())
     except pa.ArrowInvalid:

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gpu_starplast as gs
+from cpu_fallback import loops
 from gpu_starplast.backend.choice import get_backend
 from gpu_starplast.proxies import cycles, spectrum
 from tests.proxies import references
@@ -66,6 +67,15 @@ def test_cycle_basis_of_graphs_that_need_wide_rows():
     graphs = [nx.random_regular_graph(3, 240, seed=1), nx.gnm_random_graph(130, 520, seed=2)]
     found = ours("cycle", graphs)["mean_cycle_length"]
     assert_allclose(found, [np.mean(references.basis_lengths(graph)) for graph in graphs])
+
+
+@pytest.mark.parametrize("interpreted_steps", [0, 10**9])
+def test_cycle_loops_agree_compiled_and_interpreted(monkeypatch, interpreted_steps):
+    monkeypatch.setattr(loops, "INTERPRETED_STEPS", interpreted_steps)
+    for name in ("plan_search", "basis_length"):
+        monkeypatch.setattr(cycles, name, loops.Loop(getattr(cycles, name).function))
+    graphs = [*AWKWARD.values(), nx.gnm_random_graph(130, 520, seed=2)]
+    assert_allclose(ours("cycle", graphs), [references.cycle(graph) for graph in graphs])
 
 
 def test_cycle_basis_past_its_memory_is_refused(monkeypatch):
