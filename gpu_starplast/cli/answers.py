@@ -1,13 +1,14 @@
 """The commands that take a space to an answer: gene sets, labels and other tools."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 import gpu_starplast as gs
-from gpu_starplast.cli.options import SpaceFile
-from gpu_starplast.cli.output import say
+from gpu_starplast.cli.options import LayerName, Output, SpaceFile
+from gpu_starplast.cli.output import check_output, emit, progress, say
+from gpu_starplast.errors import InputError
 
 GeneNames = Annotated[
     list[str] | None, Argument(metavar="[GENE...]", help="Ids, symbols or aliases.")
@@ -15,6 +16,47 @@ GeneNames = Annotated[
 GeneFile = Annotated[
     Path | None, Option("--genes", help="A file that lists genes, or a table with a gene column.")
 ]
+
+
+def expand(
+    space: SpaceFile,
+    names: GeneNames = None,
+    genes: GeneFile = None,
+    top: Annotated[int, Option(help="Candidates to list.")] = 50,
+    table: Annotated[
+        Literal["candidates", "members", "unused", "summary"], Option(help="The table to give.")
+    ] = "candidates",
+    layer: LayerName = None,
+    output: Output = None,
+) -> None:
+    """Likely further members of a gene list, and how well the list finds its own members."""
+    check_output(output)
+    found = gs.load_space(space).expand(_listed(names, genes), top, layer=layer)
+    emit(found.summary() if table == "summary" else getattr(found, table), output)
+    say(repr(found))
+
+
+def annotate(
+    space: SpaceFile,
+    label: Annotated[str, Option(help="A text column of the dataset, such as compartment.")],
+    names: GeneNames = None,
+    genes: GeneFile = None,
+    table: Annotated[
+        Literal["calls", "votes", "per_class", "reliability", "held_out", "removed", "summary"],
+        Option(help="The table to give. Calls and votes are of the genes given, if any."),
+    ] = "calls",
+    output: Output = None,
+) -> None:
+    """Call a label for unlabelled genes by a vote of neighbours, and test such calls."""
+    check_output(output)
+    asked = [listed] if (listed := _listed(names, genes)) else []
+    if asked and table not in ("calls", "votes"):
+        raise InputError(f"The {table} table is of all genes. Leave out the genes or --table.")
+    with progress() as tell:
+        tell(f"calling {label}")
+        found = gs.load_space(space).annotate(label)
+    emit(getattr(found, table)(*asked), output)
+    say(repr(found))
 
 
 def export(

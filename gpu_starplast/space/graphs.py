@@ -10,6 +10,7 @@ import pandas as pd
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.errors import InputError, StarplastError
+from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
@@ -43,7 +44,7 @@ class GeneGraph:
         columns = {
             "gene": genes["id"],
             "name": genes["id"],
-            "label": genes["symbol"].where(genes["symbol"] != "", genes["id"]),
+            "label": short_names(self.contents.genes)[self.genes],
             "symbol": genes["symbol"],
             "product": genes["description"],
             "asked": np.isin(self.genes, self.asked),
@@ -137,6 +138,12 @@ def _pairs_around(contents: Contents, asked: Array, nearest: Pairs) -> Pairs:
     listed = contents.rankings[ALL_LAYERS].pairs, contents.evidence.network.edges
     among = [pairs[inside[pairs.a] & inside[pairs.b]] for pairs in listed]
     return Pairs.from_keys(np.unique(Pairs.join(np, [nearest.ordered(np), *among]).keys()))
+
+
+def short_names(genes: Genes) -> Array:
+    """Each gene's symbol, or its id where it has none."""
+    symbols = genes.table["symbol"]
+    return symbols.where(symbols != "", genes.table["id"]).to_numpy(object)
 
 
 def records(frame: pd.DataFrame) -> Iterable[dict[str, Any]]:

@@ -1,16 +1,17 @@
 import json
 from dataclasses import replace
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from ndex2.cx2 import CX2NetworkXFactory, RawCX2NetworkFactory
 from typer.testing import CliRunner
 
 import gpu_starplast as gs
 from gpu_starplast.cli.app import app
 from gpu_starplast.inputs.genes import Genes
+
+nx = pytest.importorskip("networkx")
+cx2 = pytest.importorskip("ndex2.cx2")
 
 MARKUP = "</data><b a=\"1\">&amp; ]]> 'β'\r\n\tend"
 FORMULA = '=HYPERLINK("x")'
@@ -55,8 +56,8 @@ def test_graphml_is_read_back_by_networkx(space, tmp_path):
 
 def test_cx2_is_read_back_by_ndex2(space, tmp_path):
     (path,) = gs.export_graph(space.graph(), tmp_path / "all.cx2")
-    network = RawCX2NetworkFactory().get_cx2network(str(path))
-    graph = CX2NetworkXFactory().get_graph(network)
+    network = cx2.RawCX2NetworkFactory().get_cx2network(str(path))
+    graph = cx2.CX2NetworkXFactory().get_graph(network)
     assert_same_pairs(edges_of(graph, lambda node: graph.nodes[node]["name"]), space.to_frame())
     assert graph.nodes[0]["product"] == MARKUP
     style = network.get_visual_properties()["edgeMapping"]["EDGE_LINE_STYLE"]
@@ -110,7 +111,7 @@ def test_a_gene_without_pairs_is_still_written(space, tmp_path, suffix):
         "graphml": lambda: list(nx.read_graphml(path)),
         "cx2": lambda: [
             node["v"]["name"]
-            for node in RawCX2NetworkFactory().get_cx2network(str(path)).get_nodes().values()
+            for node in cx2.RawCX2NetworkFactory().get_cx2network(str(path)).get_nodes().values()
         ],
         "sif": lambda: path.read_text().split(),
     }
