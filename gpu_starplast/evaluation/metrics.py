@@ -10,7 +10,7 @@ from gpu_starplast.evaluation.nulls import NULLS
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.numerics.ranks import TIE, beaten
+from gpu_starplast.numerics.ranks import TIE, tied_run
 
 Vector = NDArray[np.float64]
 
@@ -51,8 +51,12 @@ class Auroc:
         edges, others = len(positives.logits), len(negatives.logits)
         if not edges or not others:
             return Auroc(0, np.nan, np.zeros(genes), 0.0)
-        wins = beaten(np, positives.logits, negatives.logits) / others
-        losses = 1 - beaten(np, negatives.logits, positives.logits) / edges
+        bounds = tied_run(np, positives.logits, negatives.logits)
+        wins = (bounds[0] + bounds[1]) / (2 * others)
+        # The negative at place j loses to every positive whose bounds lie beyond j.
+        losses = 1 - np.bincount(np.concatenate(bounds), minlength=others + 1)[:-1].cumsum() / (
+            2 * edges
+        )
         value, by_gene, by_pair = float(wins.mean()), np.zeros(genes), 0.0
         for side, shares in ((positives, wins), (negatives, losses)):
             influence = (shares - value) / len(shares)

@@ -1,6 +1,5 @@
 """The three nulls: non-pairs that are ever harder to tell from edges by fame alone."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +13,10 @@ from gpu_starplast.numerics.streams import Stream
 NULLS = ("random", "degree_matched", "configuration")
 # Fine enough to take fame away, coarse enough to leave each bin a choice of genes.
 DEGREE_BINS = 12
-# Draws for one negative before it is given up. Only near-cliques get that far.
-ATTEMPTS = 8
+# Draws for a negative in each round: one, which nearly always serves, then many for the rest.
+TRIES = (1, 16)
+# Shuffles of a rewiring's bad pairs before they are given up. Only near-cliques get that far.
+ATTEMPTS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,26 +32,27 @@ class Nulls:
         stream = stream.named(null)
         if null == "configuration":
             return self.rewirings(positives, 1, stream)[0]
-        xp = self.graph.backend.xp
-        members, starts, sizes = self._bins
-
-        def anywhere(wanted: Array, stream: Stream) -> Array:
-            return members[stream.integers(len(wanted), len(members))]
-
-        def alike(wanted: Array, stream: Stream) -> Array:
-            return members[starts[wanted] + stream.integers(len(wanted), sizes[wanted])]
-
-        choose: Callable[[Array, Stream], Array] = anywhere if null == "random" else alike
+        xp, (members, starts, sizes) = self.graph.backend.xp, self._bins
         wanted, found = xp.stack([positives.a, positives.b]), []
-        for attempt in range(ATTEMPTS):
-            drawn = Pairs(*choose(wanted.ravel(), stream.named(attempt)).reshape(2, -1))
-            bad = self._is_bad(drawn)
+        for attempt, tries in enumerate(TRIES):
+            ends = (xp.tile(wanted, tries) if tries > 1 else wanted).ravel()
+            draws = stream.named(attempt)
+            if null == "random":
+                places = draws.integers(len(ends), len(members))
+            else:
+                places = starts[ends] + draws.integers(len(ends), sizes[ends])
+            drawn = members[places].reshape(2, -1)
+            bad = self._is_bad(Pairs(drawn[0], drawn[1]))
+            if tries > 1:
+                each = xp.arange(wanted.shape[1])
+                first_good = bad.reshape(tries, -1).argmin(axis=0) * len(each) + each
+                drawn, bad = drawn[:, first_good], bad[first_good]
             again = xp.flatnonzero(bad)
-            found.append(drawn[xp.flatnonzero(~bad)] if len(again) else drawn)
+            found.append(xp.take(drawn, xp.flatnonzero(~bad), axis=1) if len(again) else drawn)
             if not len(again):
                 break
             wanted = wanted[:, again]
-        return Pairs.join(xp, found)
+        return Pairs(*xp.concatenate(found, axis=1))
 
     def rewirings(self, positives: Pairs, count: int, stream: Stream) -> tuple[Pairs, Array]:
         """The ends shuffled and paired again, `count` times: the pairs, and whose each is.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_starplast.backend.protocol import Array
+from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.terms import Formula, Term, Vector
 from gpu_starplast.numerics.canonical import agreeing_axes
@@ -130,6 +130,10 @@ class Experiments(Term):
         values = xp.where(counts > 0, 1 - gaps / xp.maximum(counts, 1), np.nan)
         shares = self._pooling @ by_column.T
         return xp.concatenate([values, reach[None]]), xp.concatenate([shares, reached[None]])
+
+    def weights(self, coefficients: Vector, sample: Pairs, backend: Backend) -> Vector:
+        """Without signs: an experiment has no single coefficient."""
+        return np.abs(super().weights(coefficients, sample, backend))
 
     @lazy
     def _permitted(self) -> NDArray[np.bool_]:

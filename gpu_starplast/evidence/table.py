@@ -9,7 +9,7 @@ from gpu_starplast.inputs.dataset import Dataset
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.nearest import on_grid
 from gpu_starplast.numerics.pairs import spans
-from gpu_starplast.numerics.ranks import average_ranks
+from gpu_starplast.numerics.ranks import as_ordered_integers, average_ranks
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +53,14 @@ def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> Table:
     ]
     chosen = xp.asarray(np.array([places[column] for column, _ in listed], dtype=np.int64))
     block = data.measurements.to_numpy() if listed else np.empty((genes, 0))
-    values = xp.asarray(block.T)
+    values = xp.asarray(block.T if block.dtype == np.float32 else block.T.astype(float, copy=False))
     ranks = xp.empty((len(listed), genes), dtype=np.float32)
     measured = xp.empty(ranks.shape, dtype=bool)
 
     def rank(columns: slice) -> Array:
         rows = values[chosen[columns]]
         known = measured[columns] = xp.isfinite(rows)
-        rows = xp.where(known, rows, np.inf)
+        rows = as_ordered_integers(xp, xp.where(known, rows, rows.dtype.type(np.inf)))
         counts = xp.maximum(known.sum(axis=1, keepdims=True), 1)
         ranks[columns] = on_grid(xp, average_ranks(xp, rows) / counts - 0.5) * known
         return ((rows != rows.min(axis=1, keepdims=True)) & known).any(axis=1)

@@ -59,6 +59,11 @@ class Term(ABC):
         run = len(features) // len(self.sources)
         return features[::run], shares.reshape(len(self.sources), run, len(pairs)).sum(axis=1)
 
+    def weights(self, coefficients: Vector, sample: Pairs, backend: Backend) -> Vector:
+        """Each source's standard deviation of contribution, with the sign of its coefficient."""
+        spreads = backend.to_host(self.explain(coefficients, sample)[1].std(axis=1))
+        return spreads * np.sign(coefficients) if len(coefficients) == len(spreads) else spreads
+
 
 @dataclass(frozen=True, eq=False)
 class Layers(Term):
@@ -88,6 +93,12 @@ class Layers(Term):
             if slope or base:
                 strengths = network.strengths[network.layers.index(layer)].astype(np.float64)
                 formula.edges += slope * strengths + base * (strengths > 0)
+
+    def weights(self, coefficients: Vector, sample: Pairs, backend: Backend) -> Vector:
+        """From the layers' sizes, as a sample, half of it edges, would miss the small ones."""
+        network, (slopes, bases) = self.evidence.network, coefficients.reshape(-1, 2).T
+        shares = np.array(network.sizes)[self.usable[::2]] / (2 * len(network.edges))
+        return np.sqrt(shares * ((1 - shares) * (bases + slopes / 2) ** 2 + slopes**2 / 12))
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,7 +36,9 @@ def platt(backend: Backend, positives: Vector, negatives: Vector) -> tuple[float
     """The intercept and slope that turn these held-out logits into calibrated ones."""
     xp, logits = backend.xp, np.r_[positives, negatives]
     labels = xp.arange(len(logits)) < len(positives)
-    intercept, slope = fit_logistic(backend, xp.asarray(logits)[None], labels)
+    intercept, slope = fit_logistic(
+        backend, xp.asarray(logits)[None], labels, guess=np.array([0.0, 1.0])
+    )
     if slope < MIN_SLOPE:
         return -MIN_SLOPE * float(logits.mean()), MIN_SLOPE
     return float(intercept), float(slope)

@@ -35,6 +35,7 @@ class FoldTrainer:
         self.fold, self.groundwork, self.backend = fold, groundwork, fold.evidence.backend
         self._training, self._learned = fold.training, Learned()
         self._pairs = {"edges": fold.training.edges, "test": test_pairs}
+        self._fitted: list[Model] = []
         self._terms: dict[str, Term] = {}
         self._features: dict[tuple[str, str], Array] = {}
 
@@ -57,6 +58,7 @@ class FoldTrainer:
         whole = FoldTrainer(self.fold, self.groundwork, self._pairs["test"])
         whole._training, whole._pairs["edges"] = self.fold.whole, self.fold.whole.edges
         whole._learned, whole._supported = replace(self._learned, profiles=()), self._supported
+        whole._fitted = self._fitted
         return whole.fit(name)
 
     def test_logits(self, model: Model) -> Array:
@@ -81,7 +83,9 @@ class FoldTrainer:
                 block = self._block(name, side)
                 block = block if chosen.all() else block[xp.asarray(np.flatnonzero(chosen))]
                 xp.multiply(block, factors[:, None], out=design[start:end, part])
-        fitted = fit_logistic(self.backend, design, xp.arange(design.shape[1]) < positives)
+        guess = self._guess(used, scales)
+        labels = xp.arange(design.shape[1]) < positives
+        fitted = fit_logistic(self.backend, design, labels, guess=guess)
 
         coefficients = {name: np.zeros(len(mask)) for name, mask in used.items()}
         for name, start, end in zip(present, ends, ends[1:], strict=False):
@@ -91,7 +95,18 @@ class FoldTrainer:
             self._learned.walk if "walks" in used else None,
             self._learned.profiles if "experiments" in used else (),
         )
-        return Model(float(fitted[0]), coefficients, learned)
+        model = Model(float(fitted[0]), coefficients, learned)
+        self._fitted.append(model)
+        return model
+
+    def _guess(self, used: dict[str, Mask], scales: dict[str, Vector]) -> Vector | None:
+        """An earlier fit of some of the same terms, which is a few Newton steps from this one."""
+        for near in reversed(self._fitted):
+            if near.coefficients.keys() <= used.keys():
+                known = {n: near.coefficients.get(n, np.zeros(len(used[n]))) for n in scales}
+                parts = [known[name][used[name]] * scale for name, scale in scales.items()]
+                return np.concatenate([[near.intercept], *parts])
+        return None
 
     def _term(self, name: str) -> Term:
         if name not in self._terms:

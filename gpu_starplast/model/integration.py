@@ -15,7 +15,7 @@ from gpu_starplast.model.calibration import Gate, platt
 from gpu_starplast.model.crossvalidation import MATCHED, FoldResult
 from gpu_starplast.model.groundwork import Groundwork
 from gpu_starplast.model.layer_weights import borrowing, too_small
-from gpu_starplast.model.model import Learned, Model, Scorer
+from gpu_starplast.model.model import ALL_LAYERS, Learned, Model, Scorer
 from gpu_starplast.numerics.spectral import Embedding
 
 INTEGRATED = "integrated"
@@ -31,8 +31,7 @@ class Outcome:
     results: dict[str, FoldResult]  # by layer
     gate: Gate
     ranking: str  # the recipe behind the calibrated models
-    integrated: Model
-    by_layer: dict[str, Model]
+    scorers: dict[str, Scorer]  # calibrated; by layer, and `ALL_LAYERS`
     voters: list[str]  # the layers whose folds make the integrated model
     borrowers: list[str]
 
@@ -67,19 +66,22 @@ def integrate(
         walk = make_walk(everything, groundwork.strong, layers, groundwork.stream)
         return replace(model, learned=replace(model.learned, walk=walk))
 
-    def finish(fold: Fold) -> Model:
+    def finish(fold: Fold) -> Scorer:
         result = results[fold.layer]
         logits = result.logits[INTEGRATED] = intercept + slope * raw[fold.layer]
         result.figures[INTEGRATED] = measure(result.held_out, logits, everything.genes)
         scaling = platt(backend, *result.matched(result.logits[ranking]))
         model = result.final(ranking).rescaled(*scaling)
-        return walking_everything(model, [fold.layer]) if fold.is_lone else model
+        if fold.is_lone:
+            return Scorer(walking_everything(model, [fold.layer]), everything)
+        return Scorer(model, fold.evidence)
 
     by_layer = dict(zip(results, backend.map(finish, folds), strict=True))
     integrated = borrowing(mean_model(backend, final), borrowers).rescaled(intercept, slope)
     layers = np.array(everything.layers)
     integrated = walking_everything(integrated, layers[_has_weight(integrated)].tolist())
-    return Outcome(results, gate, ranking, integrated, by_layer, voters, layers[borrowers].tolist())
+    scorers = {ALL_LAYERS: Scorer(integrated, everything)} | by_layer
+    return Outcome(results, gate, ranking, scorers, voters, layers[borrowers].tolist())
 
 
 def mean_model(backend: Backend, models: list[Model], own: Model | None = None) -> Model:
@@ -122,12 +124,12 @@ def _borrowers(
 ) -> np.ndarray:
     """The layers that are too small, that no fold could read, or that are real but met no other."""
     read = np.isin(everything.layers, [layer for fold in folds for layer in fold.evidence.layers])
-    weighed = np.array([_has_weight(model) for model in models]).any(axis=0)
+    weighed = np.sum([_has_weight(model) for model in models], axis=0) > 0
     return too_small(everything) | ~read | (np.isin(everything.layers, predictable) & ~weighed)
 
 
 def _has_weight(model: Model) -> np.ndarray:
-    return model.coefficients["layers"].reshape(-1, 2).any(axis=1)
+    return np.abs(model.coefficients["layers"]).reshape(-1, 2).sum(axis=1) > 0
 
 
 def _is_predictable(result: FoldResult, name: str) -> bool:

@@ -14,6 +14,9 @@ from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.numerics.spectral import Embedding
 
+# The key of the integrated model among those of the layers.
+ALL_LAYERS = ""
+
 _PLAIN_TERMS: dict[str, Callable[[Evidence], Term]] = {
     "layers": terms.Layers,
     "similarity": terms.Similarity,
@@ -85,6 +88,12 @@ class Scorer:
         parts = [(xp.zeros((0, len(pairs))),) * 2]
         parts += [term.explain(weights, pairs) for term, weights in self._terms]
         return xp.concatenate([p[0] for p in parts]), xp.concatenate([p[1] for p in parts])
+
+    def weights(self, sample: Pairs) -> dict[str, float]:
+        """How far each source moves the logit over a sample of pairs, largest first."""
+        parts = [term.weights(each, sample, self.evidence.backend) for term, each in self._terms]
+        found = zip(self.sources, (float(x) for part in parts for x in part), strict=True)
+        return dict(sorted(found, key=lambda entry: -round(abs(entry[1]), 9)))
 
     def rows(self, genes: Array) -> Array:
         """The logits of some genes against every gene."""

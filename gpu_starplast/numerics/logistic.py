@@ -1,6 +1,5 @@
 """L2 logistic regression by Newton's method, run to an optimum that every backend shares."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,30 +16,37 @@ LAST_STEP = 3e-7
 MAX_STEPS = 100
 # A fit on more rows than this starts from a rough fit on every `THINNING`-th row.
 THIN_ABOVE, THINNING, ROUGH_STEP = 16_000, 7, 0.3
+# Keeps the odds, and sums of them, finite in a step that overshoots.
+LARGEST_HALF_LOGIT = 300.0
 
 
 def sigmoid(xp: Any, logits: Array) -> Array:
     return 1.0 / (1.0 + xp.exp(-xp.clip(logits, -700.0, 700.0)))
 
 
-def fit_logistic(backend: Backend, features: Array, labels: Array) -> Vector:
+def fit_logistic(
+    backend: Backend, features: Array, labels: Array, *, guess: Vector | None = None
+) -> Vector:
     """The intercept and coefficients at C = 1 with balanced classes, on the host.
 
     `features` has one float64 row per feature, and `labels` is boolean with both classes present.
+    A `guess` near the answer saves steps.
     """
     positives, rows = int(labels.sum()), len(labels)
     weights = backend.xp.where(labels, rows / (2 * positives), rows / (2 * (rows - positives)))
-    problem = _Problem(backend, features, labels, weights)
     start = backend.start_fit(features, labels, weights) if len(features) else None
-    return problem.solve(start, LAST_STEP)
+    problem = _Problem(backend, features, backend.xp.where(labels, -1.0, 1.0), weights)
+    return problem.solve(guess if start is None else start, LAST_STEP)
 
 
-@dataclass(frozen=True)
 class _Problem:
-    backend: Backend
-    features: Array
-    labels: Array
-    weights: Array
+    """`signs` is -1 for a positive and 1 for a negative."""
+
+    def __init__(self, backend: Backend, features: Array, signs: Array, weights: Array) -> None:
+        self.backend, self.features, self.signs, self.weights = backend, features, signs, weights
+        self.roots = backend.xp.sqrt(weights)
+        self.signed_roots = signs * self.roots
+        self.penalised = np.arange(len(features) + 1) > 0
 
     def solve(self, start: Vector | None, last_step: float) -> Vector:
         point = self._rough_start() if start is None else start
@@ -57,34 +63,32 @@ class _Problem:
 
     def _rough_start(self) -> Vector:
         # Where a batch holds every row, a pass costs its launches alone and thinning saves nothing.
-        if len(self.labels) <= THIN_ABOVE or self.features.size <= self.backend.batch:
-            return np.zeros(len(self.features) + 1)
+        if len(self.signs) <= THIN_ABOVE or self.features.size <= self.backend.batch:
+            return np.zeros(len(self.penalised))
         thin = self.backend.xp.ascontiguousarray(self.features[:, ::THINNING])
-        labels, weights = self.labels[::THINNING], self.weights[::THINNING] * THINNING
-        return _Problem(self.backend, thin, labels, weights).solve(None, ROUGH_STEP)
+        signs, weights = self.signs[::THINNING], self.weights[::THINNING] * THINNING
+        return _Problem(self.backend, thin, signs, weights).solve(None, ROUGH_STEP)
 
     def _expand(self, point: Vector) -> tuple[float, Vector, Vector]:
-        """The loss, its gradient and its Hessian, brought to the host in one transfer."""
+        """The loss, its gradient and its Hessian, from one matrix product and one transfer."""
         xp, size = self.backend.xp, len(point)
-        coefficients = xp.asarray(point[1:])
-        logits = coefficients @ self.features + point[0]
-        chances = sigmoid(xp, logits)
-        slopes = self.weights * (chances - self.labels)
-        roots = xp.sqrt(self.weights * chances * (1.0 - chances))
-        truth = xp.maximum(xp.where(self.labels, chances, 1.0 - chances), 1e-300)
-
-        moments = xp.zeros((size + 1, size))
-        for rows in spans(len(logits), self.backend.batch // size):
-            scaled = xp.empty((size, rows.stop - rows.start))
-            scaled[0] = roots[rows]
-            xp.multiply(self.features[:, rows], roots[rows], out=scaled[1:])
-            moments[:size] += scaled @ scaled.T
-        moments[size, 0] = slopes.sum()
-        moments[size, 1:] = self.features @ slopes
-        fit = (self.weights * xp.log(truth)).sum()
-        found = self.backend.to_host(xp.concatenate([moments.ravel(), fit.reshape(1)]))
-
-        penalised = np.arange(size) > 0
-        hessian, gradient = found[: size * size].reshape(size, size), found[size * size : -1]
-        loss = point[1:] @ point[1:] / 2 - found[-1]
-        return loss, gradient + penalised * point, hessian + np.diag(penalised + 1e-12)
+        halves, moments = xp.asarray(point[1:] / 2), np.zeros((size + 2, size + 2))
+        for rows in spans(len(self.signs), self.backend.batch // size):
+            features = self.features[:, rows]
+            # The root of the odds on the wrong class, from which all three follow.
+            wrong = halves @ features
+            wrong += point[0] / 2
+            wrong *= self.signs[rows]
+            wrong = xp.exp(xp.minimum(wrong, LARGEST_HALF_LOGIT))
+            odds = wrong * wrong
+            scaled = xp.empty((size + 2, len(odds)))
+            xp.divide(self.roots[rows] * wrong, odds + 1.0, out=scaled[0])
+            xp.multiply(features, scaled[0], out=scaled[1:size])
+            xp.multiply(self.signed_roots[rows], wrong, out=scaled[size])
+            xp.sqrt(self.weights[rows] * xp.log1p(odds), out=scaled[size + 1])
+            moments += self.backend.to_host(scaled @ scaled.T)
+        return (
+            moments[-1, -1] + point[1:] @ point[1:] / 2,
+            moments[size, :size] + self.penalised * point,
+            moments[:size, :size] + np.diag(self.penalised + 1e-12),
+        )

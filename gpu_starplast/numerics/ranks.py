@@ -2,10 +2,19 @@
 
 from typing import Any
 
+import numpy as np
+
 from gpu_starplast.backend.protocol import Array
 
 # Scores closer than this are ties: backends differ by round-off, which must not break a tie.
 TIE = 1e-9
+
+
+def as_ordered_integers(xp: Any, values: Array) -> Array:
+    """Integers that compare as these floats do: a GPU takes a tiny float32 p-value for 0."""
+    kind = np.dtype(f"i{values.dtype.itemsize}")
+    bits = xp.ascontiguousarray(values).view(kind)
+    return xp.where(bits < 0, kind.type(np.iinfo(kind).min) - bits, bits)
 
 
 def average_ranks(xp: Any, rows: Array) -> Array:
@@ -26,10 +35,20 @@ def average_ranks(xp: Any, rows: Array) -> Array:
     return ranks.reshape(rows.shape) - corners
 
 
+def tied_run(xp: Any, scores: Array, ascending: Array) -> tuple[Array, Array]:
+    """For each score, where its ties begin and end in `ascending`."""
+    begin = xp.searchsorted(ascending, scores - TIE)
+    end = begin.copy()
+    if len(ascending):
+        tied = xp.flatnonzero(ascending[xp.minimum(begin, len(ascending) - 1)] < scores + TIE)
+        end[tied] = xp.searchsorted(ascending, scores[tied] + TIE)
+    return begin, end
+
+
 def beaten(xp: Any, scores: Array, ascending: Array) -> Array:
     """For each score, how many of `ascending` lie below it, ties counting half."""
-    below = xp.searchsorted(ascending, scores - TIE)
-    return (below + xp.searchsorted(ascending, scores + TIE)) * 0.5
+    begin, end = tied_run(xp, scores, ascending)
+    return (begin + end) * 0.5
 
 
 def auroc(xp: Any, positives: Array, negatives: Array) -> float:

@@ -67,7 +67,7 @@ def build(
         with stage("calibrating"):
             outcome = integrate(evidence, groundwork, folds, results, model)
         with stage("ranking pairs"):
-            rankings = rank_pairs(evidence, folds, outcome, settings, workers)
+            rankings = rank_pairs(evidence, outcome, settings, workers)
         with stage("reporting"):
             report = tabulate(
                 data, evidence, banned, folds, shortfalls, outcome, rankings, groundwork.sample

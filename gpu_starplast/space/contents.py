@@ -14,11 +14,9 @@ from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.inputs.dataset import Dataset, Experiment, Kind, Layer
 from gpu_starplast.inputs.genes import Genes
+from gpu_starplast.model.model import ALL_LAYERS as ALL_LAYERS
 from gpu_starplast.model.model import Model
 from gpu_starplast.numerics.pairs import Pairs
-
-# The key of the integrated ranking among those of the layers.
-ALL_LAYERS = ""
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,9 @@
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Workers
-from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.candidates import nearest_keys, strongest_keys
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.model.integration import Outcome
-from gpu_starplast.model.model import Scorer
 from gpu_starplast.model.tiles import Tiles
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.search import best_partners
@@ -16,17 +14,13 @@ from gpu_starplast.space.settings import Settings
 
 
 def rank_pairs(
-    evidence: Evidence, folds: list[Fold], outcome: Outcome, settings: Settings, workers: Workers
+    evidence: Evidence, outcome: Outcome, settings: Settings, workers: Workers
 ) -> dict[str, Ranking]:
     """Each gene's strongest recorded partners, and its best gaps or its nearest by measurement."""
     backend, xp, network = evidence.backend, evidence.backend.xp, evidence.network
-    models = {ALL_LAYERS: (outcome.integrated, evidence)} | {
-        fold.layer: (outcome.by_layer[fold.layer], evidence if fold.is_lone else fold.evidence)
-        for fold in folds
-    }
 
     def rank(layer: str) -> Ranking:
-        scorer, keys = Scorer(*models[layer]), [xp.arange(0)]
+        scorer, keys = outcome.scorers[layer], [xp.arange(0)]
         if layer == ALL_LAYERS:
             keys.append(strongest_keys(evidence, settings.per_layer))
         if settings.search == "all":
@@ -39,7 +33,7 @@ def rank_pairs(
         return Ranking(scorer.model, scorer.evidence.removed, pairs, scorer.logits(pairs))
 
     # One after the other: each search shares its own tiles out among the workers.
-    return {layer: rank(layer) for layer in models}
+    return {layer: rank(layer) for layer in outcome.scorers}
 
 
 def members_of(marked: Array, xp: Array = np) -> Array:

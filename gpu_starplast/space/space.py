@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,14 @@ from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.space.contents import ALL_LAYERS, Contents, choose_layer
+from gpu_starplast.space.expansion import Expansion, expand
 from gpu_starplast.space.graphs import GeneGraph, choose_graph
 from gpu_starplast.space.pair_table import best_first, evidence_table, pair_table, score_table
 from gpu_starplast.space.report import Report
 from gpu_starplast.space.storage import read_space, write_space
+
+if TYPE_CHECKING:
+    from gpu_starplast.space.annotation_tables import Annotation
 
 KINDS = ("measured", "inferred")
 
@@ -99,6 +103,21 @@ class Space:
         """A row a source, then the intercept. The contributions sum to the probability's logit."""
         weights = self.report.weights(layer and self._key(layer))
         return evidence_table(self.contents, self.scorer(layer), self._pairs([a], [b]), weights)
+
+    def expand(
+        self, genes: str | Iterable[str], top: int = 50, *, layer: str | None = None
+    ) -> Expansion:
+        """Likely further members of a list, with a leave-one-out test of that list."""
+        _require_count("top", top)
+        names = [genes] if isinstance(genes, str) else genes
+        return expand(self.contents, self.scorer(layer), names, top)
+
+    def annotate(self, label: str) -> "Annotation":
+        """Calls of a label for unlabelled genes, from evidence outside its closure alone."""
+        # SciPy's optimiser is slow to import, and no other query needs it.
+        from gpu_starplast.space.annotation import annotate
+
+        return annotate(self.contents, label)
 
     def graph(
         self,

@@ -14,13 +14,12 @@ from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.inputs.dataset import Dataset
 from gpu_starplast.model.crossvalidation import MATCHED
 from gpu_starplast.model.integration import INTEGRATED, Outcome
-from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.space.contents import ALL_LAYERS, Ranking, describe_sources, title_of
 from gpu_starplast.space.report import Report
 
 # Of the reference sample: enough to give a weight to two figures.
-WEIGHED_PAIRS = 4000
+WEIGHED_PAIRS = 1000
 
 
 def tabulate(
@@ -34,6 +33,7 @@ def tabulate(
     sample: Pairs,
 ) -> Report:
     results = list(outcome.results.values())
+    scorers = outcome.scorers
     pooled = {
         (model, null): Figures.pool([result.figures[model][null] for result in results]).row()
         for model in results[0].figures
@@ -47,34 +47,35 @@ def tabulate(
     ]
     removed = [("", r.what, r.name, r.reason) for r in banned]
     removed += [(f.layer, r.what, r.name, r.reason) for f in folds for r in f.evidence.removed]
-    scorers = {
-        fold.layer: Scorer(
-            outcome.by_layer[fold.layer], evidence if fold.is_lone else fold.evidence
-        )
-        for fold in folds
-    }
     sample = sample[:: max(len(sample) // WEIGHED_PAIRS, 1)]
-    weights, *layer_weights = evidence.backend.map(
-        lambda scorer: _weights(scorer, sample),
-        [Scorer(outcome.integrated, evidence), *scorers.values()],
+    by_layer = dict(
+        zip(
+            scorers,
+            evidence.backend.map(lambda s: s.weights(sample), scorers.values()),
+            strict=True,
+        )
     )
-    sources = describe_sources(data)
-    weights["folds_used"] = [
-        sum(s in each.sources for each in scorers.values()) for s in weights.source
+    integrated, sources = by_layer.pop(ALL_LAYERS), describe_sources(data)
+    weights = [
+        (
+            source,
+            weight,
+            sum(source in each for each in by_layer.values()),
+            title_of(sources, source),
+        )
+        for source, weight in integrated.items()
     ]
-    weights["title"] = [title_of(sources, source) for source in weights.source]
+    layer_weights = [(layer, *entry) for layer, each in by_layer.items() for entry in each.items()]
     tables = {
         "nulls": pd.DataFrame([{"model": m, "null": n} | row for (m, n), row in pooled.items()]),
         "layers": pd.DataFrame(per_layer),
-        "weights": weights,
-        "layer_weights": pd.concat(layer_weights, keys=scorers, names=["layer"])
-        .reset_index(0)
-        .reset_index(drop=True),
+        "weights": pd.DataFrame(weights, columns=["source", "weight", "folds_used", "title"]),
+        "layer_weights": pd.DataFrame(layer_weights, columns=["layer", "source", "weight"]),
         "reliability": _reliability(outcome),
         "removed": pd.DataFrame(removed, columns=["fold", "what", "name", "reason"]),
     }
     facts = _sizes(data, evidence, rankings[ALL_LAYERS]) | _headlines(pooled, outcome)
-    effects = outcome.integrated.coefficients["layers"].reshape(-1, 2)
+    effects = scorers[ALL_LAYERS].model.coefficients["layers"].reshape(-1, 2)
     weightless = [
         layer for layer, row in zip(evidence.layers, effects, strict=True) if not row.any()
     ]
@@ -137,18 +138,6 @@ def _notes(
         for fold in folds
         if fold.is_lone
     ]
-
-
-def _weights(scorer: Scorer, sample: Pairs) -> pd.DataFrame:
-    """Largest first. Negative where a contribution falls as its value rises, experiments apart."""
-    backend, (values, shares) = scorer.evidence.backend, scorer.contributions(sample)
-    shares -= shares.mean(axis=1, keepdims=True)
-    spreads = backend.to_host(shares.std(axis=1))
-    against = backend.to_host((shares * values).mean(axis=1)) < -1e-12
-    against &= ~np.isin(scorer.sources, scorer.evidence.table.experiments)
-    order = np.argsort(-spreads.round(9), kind="stable")
-    weights = np.where(against, -spreads, spreads)[order]
-    return pd.DataFrame({"source": [scorer.sources[k] for k in order], "weight": weights})
 
 
 def _reliability(outcome: Outcome) -> pd.DataFrame:
