@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cpu_fallback.threads import thread_map
 from gpu_starplast.backend.choice import get_backend
 from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.errors import InputError
@@ -113,7 +114,7 @@ def _load(given: Any) -> list[GraphCollection]:
         sources = list(given) if many else [given]
         if sources and is_graph(sources[0]):
             sources = [sources]
-        loaded = [load_collection(source) for source in sources]
+        loaded = thread_map(load_collection, sources)
     if not loaded:
         raise InputError("Give at least one collection.")
     name, times = Counter(each.name for each in loaded).most_common(1)[0]
