@@ -66,9 +66,15 @@ def nulls(space: SpaceFile, output: Picture, layer: HiddenLayer = None) -> None:
 
 
 @plot.command()
-def layers(space: SpaceFile, output: Picture) -> None:
+def layers(
+    space: SpaceFile,
+    output: Picture,
+    integrated: Annotated[
+        bool, Option("--integrated", help="The model for all layers, not each layer's own.")
+    ] = False,
+) -> None:
     """How well each held-out layer is found again, with intervals."""
-    _draw(output, lambda: gs.plot_layers(gs.load_space(space)))
+    _draw(output, lambda: gs.plot_layers(gs.load_space(space), integrated=integrated))
 
 
 @plot.command()

@@ -24,7 +24,24 @@ NULLS = {
 }
 
 RANKING_MODEL = "integrated"
-MODELS = {RANKING_MODEL: "this space", "degree": "degree alone"}
+# A title, and what the model is.
+MODELS = {
+    RANKING_MODEL: ("this space", "one model for all layers; it ranks neighbours and gaps"),
+    "detailed": ("detailed", "a model for each layer, with evidence from each experiment"),
+    "logistic": ("logistic", "a model for each layer, with all measurements as one similarity"),
+    "embedding": ("embedding", "logistic, plus the genes' places in the network"),
+    "fame": ("fame", "logistic, plus how many links each gene has"),
+    "degree": ("degree alone", "nothing but how many links each gene has"),
+}
+
+# The sources that are neither a layer nor an experiment.
+COMPUTED_SOURCES = {
+    "measurement_similarity": "how alike the two genes are over all measurements",
+    "shared_partners": "genes that are linked to both",
+    "diffusion": "how close the two are through chains of links",
+    "embedding": "how alike their places in the network are",
+    "assay_reach": "whether this assay tends to detect such genes",
+}
 
 AUROC = "AUROC on held-out links (0.5 is chance)"
 STATED, OBSERVED = "Stated probability", "Share that were real links"

@@ -10,6 +10,8 @@ from gpu_starplast.evaluation.selftest import MARGIN
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.report import captions
 from gpu_starplast.report.page.pairs import PARTNERS, choose_neighbourhoods, explain
+from gpu_starplast.space.contents import Contents
+from gpu_starplast.space.pair_table import best_first
 from gpu_starplast.space.space import Space
 
 # In each list: more than any lab will test, and still instant to sort and filter.
@@ -27,15 +29,15 @@ def page_content(space: Space) -> dict[str, Any]:
     gaps = [_gaps(space, layer) for layer in (None, *space.layers)]
     sources = {source for each in (neighbours, *gaps) for source in each["sources"]}
     return {
-        "name": contents.name,
         "summary": _records(report.summary()),
         "isSound": _is_sound(report.frame()),
         "notes": report.notes,
         "tables": {name: _records(report.tables[name]) for name in TABLES if name in report.tables},
         "sources": [
-            [source, {"title": contents.title(source), "citation": contents.citation(source)}]
-            for source in sorted({*sources, *contents.evidence.network.layers})
+            [source, _about(contents, source)]
+            for source in sorted({*sources, *contents.evidence.layers})
         ],
+        "layers": contents.evidence.layers,
         "genes": _genes(space),
         "neighbours": neighbours,
         "partners": near.partners,
@@ -53,6 +55,11 @@ def page_content(space: Space) -> dict[str, Any]:
         },
         "colours": captions.COLOURS,
     }
+
+
+def _about(contents: Contents, source: str) -> dict[str, str]:
+    computed = "" if source in contents.sources else captions.COMPUTED_SOURCES.get(source, "")
+    return {"title": contents.title(source), "citation": contents.citation(source) or computed}
 
 
 def _is_sound(nulls: pd.DataFrame) -> bool:
@@ -82,7 +89,9 @@ def _genes(space: Space) -> dict[str, Any]:
 def _gaps(space: Space, layer: str | None) -> dict[str, Any]:
     frame = space.gaps(GAPS, layer=layer)
     pairs = Pairs(space.genes.find_all(frame["gene_a"]), space.genes.find_all(frame["gene_b"]))
-    return explain(space, pairs, space.scorer(layer).logits(pairs), layer) | {"layer": layer or ""}
+    logits = space.scorer(layer).logits(pairs)
+    order = best_first(pairs, logits)
+    return explain(space, pairs[order], logits[order], layer) | {"layer": layer or ""}
 
 
 def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:

@@ -21,7 +21,7 @@ MAX_PAIRS, MAX_BARS = 450_000, 1_800_000
 # Measured pairs scored beyond those that the space stores, which bounds the wait.
 MAX_RESCORED = 1_000_000
 # Pairs explained at a time: their features stay in the processor's cache.
-EXPLAINED = 2**12
+EXPLAINED = 2**10
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ def explain(space: Space, pairs: Pairs, logits: Array, layer: str | None = None)
 
     def fill(part: slice) -> None:
         shares = np.ascontiguousarray(scorer.contributions(pairs[part])[1].T)
-        largest = np.argsort(-np.abs(shares).round(9), axis=1, kind="stable")[:, :bars]
+        largest = _largest_first(shares)[:, :bars]
         shown = np.take_along_axis(shares, largest, axis=1)
         rest = shares.sum(axis=1) - shown.sum(axis=1)
         named[:, part] = largest.T
@@ -88,6 +88,13 @@ def explain(space: Space, pairs: Pairs, logits: Array, layer: str | None = None)
         "named": named,
         "hundredths": hundredths,
     }
+
+
+def _largest_first(shares: Array) -> Array:
+    """Each row's columns by falling size. Sorting whole numbers is far faster than argsort."""
+    columns = shares.shape[1]
+    keys = np.arange(columns) - columns * np.rint(1e9 * np.abs(shares)).astype(np.int64)
+    return np.sort(keys, axis=1) % columns
 
 
 def _best_places(pairs: Pairs, measured: Array) -> Array:

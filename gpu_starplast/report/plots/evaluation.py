@@ -41,9 +41,9 @@ def plot_nulls(space: Space, *, layer: str | None = None) -> Figure:
     table = table.sort_values("model", key=lambda models: models != RANKING_MODEL, kind="stable")
     figure = start(2 + 0.27 * table["model"].nunique())
     for axes, rows in _panels(figure, table):
-        names = [captions.MODELS.get(model, model) for model in rows["model"]]
+        names = [captions.MODELS[model][0] for model in rows["model"]]
         _draw_intervals(axes, rows.iloc[:1], "auroc", color=COLOURS["ink"])
-        _draw_intervals(axes, rows.iloc[1:], "auroc", first=1, color=COLOURS["faint"])
+        _draw_intervals(axes, rows.iloc[1:], "auroc", first=1, color=COLOURS["muted"], mfc="white")
         name_rows(axes, names)
     return finish(
         figure,
@@ -53,10 +53,15 @@ def plot_nulls(space: Space, *, layer: str | None = None) -> Figure:
     )
 
 
-def plot_layers(space: Space) -> Figure:
-    """How well each held-out layer is found again: all its links, and those only it records."""
+def plot_layers(space: Space, *, integrated: bool = False) -> Figure:
+    """How well each held-out layer is found again: all its links, and those only it records.
+
+    By each layer's own model, which ranks its gaps; or with `integrated`, by the one for all.
+    """
     table = space.report.per_layer()
-    table = table[table["model"] == RANKING_MODEL]
+    table = table[
+        table["model"] == (RANKING_MODEL if integrated else space.report.facts["ranked_by"])
+    ]
     figure = start(2 + 0.38 * table["layer"].nunique())
     for axes, rows in _panels(figure, table):
         _draw_intervals(axes, rows, "auroc", first=-0.16, color=COLOURS["ink"])
@@ -64,7 +69,7 @@ def plot_layers(space: Space) -> Figure:
         name_rows(axes, [short(space.contents.title(layer), 26) for layer in rows["layer"]])
     return finish(
         figure,
-        "Each layer, hidden and found again",
+        f"Each layer, hidden and found by {'the integrated' if integrated else 'its own'} model",
         "Lines are 95% intervals. Filled points count all held-out links; hollow points only those "
         "that no other layer records, which are the most like gaps.",
     )
@@ -146,7 +151,7 @@ def _panels(figure: Figure, table: pd.DataFrame) -> list[tuple[Axes, pd.DataFram
     for place, (null, (title, _)) in enumerate(captions.NULLS.items(), 1):
         axes = add_axes(figure, 1, len(captions.NULLS), place)
         axes.set_xticks(np.linspace(0, 1, 5), ["0", "0.25", "0.5", "0.75", "1"])
-        axes.set_xlim(lowest - 0.02, 1.02)
+        axes.set_xlim(lowest - 0.04, 1.04)
         axes.set_title(title, fontsize=FONT_SIZE + 0.5)
         axes.tick_params(labelleft=place == 1)
         axes.grid(axis="y", color=COLOURS["rule"])

@@ -100,10 +100,12 @@ def plot_evidence(
     axes = add_axes(figure)
     draw_bars(axes, [*names, *plain], [*shown["contribution"], *plain.values()], plain=len(plain))
     axes.set_xlabel("Contribution to the log-odds")
-    recorded = f"recorded in {short(pair.measured_in, 80)}" if pair.measured_in else "in no layer"
+    recorded = (
+        f"recorded in {short(pair.measured_in, 80)}" if pair.measured_in else "no layer records it"
+    )
     return finish(
         figure,
-        f"{_name(space, a)} and {_name(space, b)}: probability {pair.probability:.3f}"
+        f"{_name(space, a)} and {_name(space, b)}: probability {_chance(pair.probability)}"
         f"{_by_model(space, layer)}",
         f"The pair is {pair.kind}: {recorded}. Bars to the right raise the probability and bars "
         f"to the left lower it. They add up to its log-odds, {shares.sum():+.2f}.",
@@ -132,8 +134,8 @@ def _draw_partner(axes: Axes, row: Any, x: float, y: float) -> None:
     axes.plot([0, x], [0, y], linewidth=0.7 + 1.4 * row.probability**2, **_look(row.kind))
     face = colour if row.kind == "measured" else "white"
     axes.plot(x, y, "o", markersize=9, color=colour, markerfacecolor=face, markeredgewidth=1.5)
-    name = f"{short(row.symbol_b or row.gene_b, 18)}  {row.probability:.2f}"
-    about = short(row.product_b, int(56 * (1 - abs(x))))
+    name = f"{short(row.symbol_b or row.gene_b, 16)}  {_chance(row.probability)}"
+    about = short(row.product_b, int(52 * (1 - abs(x))))
     for text, drop, size, ink in ((name, -1, FONT_SIZE, "ink"), (about, 9, 7.5, "muted")):
         axes.annotate(
             text,
@@ -145,6 +147,11 @@ def _draw_partner(axes: Axes, row: Any, x: float, y: float) -> None:
             color=COLOURS[ink],
             in_layout=False,
         )
+
+
+def _chance(probability: float) -> str:
+    """Never 0 or 1, which no model can claim."""
+    return {"0.000": "<0.001", "1.000": ">0.999"}.get(text := f"{probability:.3f}", text)
 
 
 def _look(kind: str) -> dict[str, Any]:

@@ -18,6 +18,7 @@ function route() {
 put(byId("sizes"), [
   counted(facts.genes, "gene"), counted(facts.layers, "layer"), counted(facts.columns, "measurement"),
 ].join(" · "));
+put(byId("layer-names"), `Here: ${data.layers.map(titleOf).join(", ")}.`);
 put(byId("made"), `Made with gpu-starplast ${facts.version}. This file is complete: it loads nothing.`);
 put(byId("warning"), facts.verdict, " Do not rely on its inferred pairs.").hidden = data.isSound;
 byId("waiting").remove();

@@ -41,7 +41,10 @@ const geneLink = (gene) => html("a", { href: address({ gene: genes.ids[gene] }) 
 const aboutGene = (gene) =>
   [genes.symbols[gene] && genes.ids[gene], genes.descriptions[gene]].filter(Boolean).join(" · ");
 
-const geneCell = (gene) => [geneLink(gene), html("small", {}, aboutGene(gene))];
+const geneCell = (gene) => [
+  geneLink(gene), " ", genes.symbols[gene] && html("small", { class: "id" }, genes.ids[gene]),
+  html("small", {}, genes.descriptions[gene]),
+];
 
 /** One row of a set of pairs, with `first` as its gene `a` if given. */
 class Pair {

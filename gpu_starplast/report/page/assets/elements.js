@@ -58,13 +58,13 @@ function barChart(rows) {
   const at = (value) => (100 * (value - low)) / span;
   const bar = ({ title, detail, value, plain }) =>
     html("li", {},
-      html("span", { class: "label" }, html("span", {}, title), detail && html("small", {}, detail)),
+      html("span", { class: "label" }, html("span", {}, title), " ", detail && html("small", {}, detail)),
+      html("span", { class: "number" }, signed(value)),
       html("span", { class: "track" },
         html("i", { class: "zero", style: `left:${at(0)}%` }),
         html("i", {
           class: plain ? "plain" : value < 0 ? "lowers" : "raises",
           style: `left:${at(Math.min(value, 0))}%;width:${(100 * Math.abs(value)) / span}%`,
-        })),
-      html("span", { class: "number" }, signed(value)));
+        })));
   return html("ul", { class: "bars" }, rows.map(bar));
 }

@@ -7,11 +7,17 @@ class EvaluationView {
   constructor() {
     put(byId("verdict"), facts.verdict);
     put(byId("chart-nulls"), nullsChart());
+    put(byId("models"), Object.entries(words.models)
+      .filter(([name]) => data.tables.nulls.some((row) => row.model === name))
+      .map(([, [title, meaning]]) => html("li", {}, html("b", {}, title), `: ${meaning}`)));
     const menu = put(byId("layers-null"), Object.entries(words.nulls).map(([name, [title]]) =>
       html("option", { value: name }, title.toLowerCase())));
-    const drawLayers = () => put(byId("chart-layers"), layersChart(menu.value));
+    const model = put(byId("layers-model"),
+      html("option", { value: facts.ranked_by }, "each layer's own"),
+      html("option", { value: words.ranking }, "one for all layers"));
+    const drawLayers = () => put(byId("chart-layers"), layersChart(model.value, menu.value));
     menu.selectedIndex = menu.length - 1;
-    menu.addEventListener("change", drawLayers);
+    for (const each of [menu, model]) each.addEventListener("change", drawLayers);
     drawLayers();
     put(byId("chart-reliability"), reliabilityChart());
     drawWeights(FIRST_WEIGHTS);
@@ -39,20 +45,20 @@ function nullsChart() {
       .filter((row) => row.null === name)
       .sort((first, second) => (second.model === words.ranking) - (first.model === words.ranking))
       .map((row) => ({
-        title: words.models[row.model] ?? row.model,
+        title: words.models[row.model][0],
         look: row.model === words.ranking ? "main" : "other",
         ...figuresOf(row, "auroc"),
       })),
   })));
 }
 
-function layersChart(against) {
-  const rows = data.tables.layers.filter((row) => row.model === words.ranking && row.null === against);
+function layersChart(model, against) {
+  const rows = data.tables.layers.filter((row) => row.model === model && row.null === against);
   return intervalChart(rows.map((row) => ({
     title: titleOf(row.layer),
     rows: [
       { title: `all ${whole(row.held_out_edges)} links`, look: "main", ...figuresOf(row, "auroc") },
-      { title: `${whole(row.gap_edges)} only here`, look: "hollow", ...figuresOf(row, "gap_auroc") },
+      { title: `${whole(row.gap_edges ?? 0)} only here`, look: "hollow", ...figuresOf(row, "gap_auroc") },
     ],
   })));
 }

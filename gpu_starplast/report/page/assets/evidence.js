@@ -41,7 +41,7 @@ function showEvidence(panel, pair, { asked = true } = {}) {
       html("p", {}, html("strong", {}, chance(pair.probability)), html("small", {}, "probability")),
       html("p", {}, kindBadge(pair),
         html("small", {}, pair.measuredIn ? `Recorded in ${pair.layers}.` : "No layer records it."))),
-    layer && note(`From the model of ${titleOf(layer)}, which never reads that layer.`),
+    layer && note(`By the model that predicts the layer “${titleOf(layer)}”.`),
     barChart(rows),
     note(
       "Bars to the right raise the probability; bars to the left lower it. They add up to its ",
@@ -56,7 +56,7 @@ const COLUMN = {
   }),
   probability: {
     title: "Probability", name: "number", cell: (pair) => chance(pair.probability),
-    key: (pair) => pair.row,
+    key: (pair) => pair.row, // a set of pairs comes best first
     falls: true,
   },
   kind: {

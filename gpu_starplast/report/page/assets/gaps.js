@@ -24,7 +24,7 @@ class GapsView {
     this.texts = this.all.map((pair) => [...pairCells(pair), pair.layers].join(" ").toLowerCase());
     byId("gaps-layer").value = layer;
     put(byId("gaps-about"), layer
-      ? `Pairs that ${titleOf(layer)} lacks but would probably record. Another layer may have them.`
+      ? `Pairs that the layer “${titleOf(layer)}” lacks but would probably record. Another layer may have them.`
       : "Probable pairs that no layer records: candidates for an experiment, not findings.");
     put(byId("hit-rates"), hitRates(layer));
     this.filter();
@@ -68,7 +68,7 @@ function hitRates(layer) {
   return [
     html("p", {},
       html("b", {}, "Hit rate. "),
-      `With ${titleOf(layer)} hidden, this many of the best pairs among held-out genes were its `,
+      `With this layer hidden, this many of the best pairs among held-out genes were its `,
       `real links. Picking at random gives ${percent(rows[0].base_rate)}.`),
     html("div", { class: "rates" }, rows.map(rate)),
   ];

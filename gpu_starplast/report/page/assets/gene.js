@@ -56,7 +56,7 @@ function whatIsShown({ gene, measured, inferred, spokes }) {
     : `its ${counted(recorded, "measured partner")}`;
   return [
     html("b", {}, "Click a line for its evidence, or a gene to go there. "),
-    `Cut short to ${ofMeasured} and the ${counted(inferred.length, "most probable inferred one")}`,
+    `Only ${ofMeasured} and the ${counted(inferred.length, "most probable inferred one")} are shown`,
     data.isExact ? ". " : ", chosen among the pairs that the space stores. ",
     data.partners < data.usualPartners && "This space is large, so the page holds fewer than usual. ",
     "Thicker lines are more probable. Two neighbours are joined only if one is on the other's list.",

@@ -28,7 +28,7 @@ function fitted(text, room, size, weight, { keepEnd = false } = {}) {
 /** Down the left of an ellipse, then down its right, in evenly spaced rows. */
 function ringPlaces(count, width, height) {
   const onLeft = Math.ceil(count / 2);
-  const reach = width * (width < ROOMY_WIDTH ? 0.215 : 0.25);
+  const reach = width * (width < ROOMY_WIDTH ? 0.19 : 0.25);
   return range(count).map((place) => {
     const side = place < onLeft ? -1 : 1;
     const [row, rows] = side < 0 ? [place, onLeft] : [place - onLeft, count - onLeft];
@@ -50,7 +50,7 @@ function edgeShape(pair, path, isSpoke, choose) {
   svg("path", {
     class: "stroke", d: path, stroke: colours[pair.kind], "stroke-width": thickness,
     "stroke-dasharray": pair.kind === "inferred" ? (isSpoke ? "7 5" : "4 4") : null,
-    opacity: isSpoke ? 1 : 0.35,
+    opacity: isSpoke ? 1 : 0.28,
   }));
 }
 
