@@ -64,7 +64,7 @@ class Annotation:
         )
 
     def per_class(self) -> pd.DataFrame:
-        """On held-out genes: the share of a class called right, and of its calls that were right."""
+        """On held-out genes: the share of each class found, and of its calls that were right."""
         truth, calls, _ = self._tested
         genes, called, right = (
             np.bincount(each, minlength=len(self.names))
