@@ -17,6 +17,7 @@ _HOMES = {
     "preferential_organism": "inputs.synthetic",
     "build": "space.build",
     "hidden_edge_test": "space.selftest",
+    "sweep": "space.sweep",
     "Space": "space.space",
     "load_space": "space.space",
     "export_graph": "report.export",

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gpu_starplast import __version__
-from gpu_starplast.cli import answers, building, datasets, doctor, pictures, proxies, queries
+from gpu_starplast.cli import answers, building, datasets, doctor, pictures, proxies, queries, sweep
 from gpu_starplast.errors import StarplastError
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ app.command()(answers.expand)
 app.command()(answers.annotate)
 app.command()(answers.export)
 app.command()(building.selftest)
+app.command()(sweep.sweep)
 app.command()(datasets.init)
 app.command()(datasets.check)
 app.command()(proxies.proxies)

@@ -6,7 +6,15 @@ from typing import Annotated
 from typer import Option
 
 import gpu_starplast as gs
-from gpu_starplast.cli.options import BackendName, DatasetName, Edges, Output, Seed, Tables
+from gpu_starplast.cli.options import (
+    BackendName,
+    DatasetName,
+    Edges,
+    Output,
+    Scheduler,
+    Seed,
+    Tables,
+)
 from gpu_starplast.cli.output import check_output, emit, progress, say
 from gpu_starplast.files import check_writable
 from gpu_starplast.space.settings import MODELS, REWIRINGS, SEARCHES, Settings
@@ -17,6 +25,9 @@ ModelName = Annotated[str, Option("--model", help=f"{' or '.join(MODELS)}.")]
 Exclude = Annotated[
     list[str] | None, Option(help="Hold out a label, with all that restates it. Repeatable.")
 ]
+Search = Annotated[str, Option(help=f"Pairs to rank: {' or '.join(SEARCHES)}.")]
+Knn = Annotated[int, Option(help="Nearest genes stored for each gene.")]
+PerLayer = Annotated[int, Option(help="Strongest partners stored for each gene in each layer.")]
 Fraction = Annotated[float, Option(help="The share of genes held out for the evaluation.")]
 
 
@@ -26,16 +37,13 @@ def build(
     tables: Tables = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Save the space here.")] = None,
     model: ModelName = Settings.model,
-    search: Annotated[
-        str, Option(help=f"Pairs to rank: {' or '.join(SEARCHES)}.")
-    ] = Settings.search,
+    search: Search = Settings.search,
     exclude: Exclude = None,
     seed: Seed = Settings.seed,
     backend: BackendName = "auto",
-    knn: Annotated[int, Option(help="Nearest genes stored for each gene.")] = Settings.knn,
-    per_layer: Annotated[
-        int, Option(help="Strongest partners stored for each gene in each layer.")
-    ] = Settings.per_layer,
+    scheduler: Scheduler = None,
+    knn: Knn = Settings.knn,
+    per_layer: PerLayer = Settings.per_layer,
     fraction: Fraction = Settings.fraction,
 ) -> None:
     """Build and evaluate a space; show the verdict, the three nulls and the first gaps."""
@@ -54,6 +62,7 @@ def build(
             per_layer=per_layer,
             fraction=fraction,
             backend=backend,
+            client=scheduler,
             progress=tell,
         )
         if output:

@@ -21,4 +21,7 @@ LayerName = Annotated[
     str | None, Option("--layer", help="Ask whether this measured layer would record the pair.")
 ]
 BackendName = Annotated[str, Option("--backend", help="auto, rapids, cupy or numpy.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Share the work out on this Dask cluster.")
+]
 Seed = Annotated[int, Option(help="Decides every random draw.")]

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 from operator import attrgetter, index
+from typing import Any
 
 from gpu_starplast import __version__
 from gpu_starplast.backend.choice import get_backend
-from gpu_starplast.backend.protocol import Backend, Workers
+from gpu_starplast.backend.cluster import connected
+from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.evidence import gather_evidence
@@ -36,14 +38,14 @@ def build(
     per_layer: int = Settings.per_layer,
     fraction: float = Settings.fraction,
     backend: str | Backend = "auto",
-    workers: Workers | None = None,
+    client: Any = None,
     progress: Progress | None = None,
 ) -> Space:
     """Build and evaluate the neighbour space of a dataset.
 
     `exclude` holds labels out, with their closures. `fraction` of the genes are held out for the
     evaluation. Each gene keeps its `knn` nearest and its `per_layer` strongest partners in each
-    layer. `workers` runs the folds and the search elsewhere than on the backend's own threads.
+    layer. `client`, a Dask client or a scheduler's address, runs the folds and the search.
 
     >>> import gpu_starplast as gs
     >>> gs.build(gs.planted_organism()).gaps(3).shape[0]
@@ -52,8 +54,8 @@ def build(
     labels = (exclude,) if isinstance(exclude, str) else tuple(exclude or ())
     settings = Settings(model, search, labels, index(seed), index(knn), index(per_layer), fraction)
     backend = get_backend(backend)
-    workers, stage = workers or backend, Stages(backend, progress)
-    with backend.running():
+    with backend.running(), connected(client, backend) as cluster:
+        workers, stage = cluster or backend, Stages(backend, progress)
         with stage("gathering evidence"):
             banned = banned_evidence(data, settings)
             evidence = gather_evidence(backend, data, banned)
