@@ -1,6 +1,7 @@
 """The stand-in for CuPy refuses what CuPy refuses: otherwise tests over it would show nothing."""
 
 from importlib.util import find_spec
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -54,8 +55,12 @@ def test_kernels_refuse_arrays_that_they_would_misread(kind):
 
 @pytest.mark.skipif(find_spec("cupy") is None, reason="CuPy is not installed")
 def test_the_stand_in_offers_nothing_that_the_installed_cupy_lacks():
+    import cupy
+
     installed = {name: words for name, *words in map(str.split, cupy_api.describe_installed())}
     for name, words in cupy_api.recorded().items():
-        # Which names exist also depends on the NumPy beside it.
-        if hasattr(np, name) or "." in name:
+        if name in installed:
             assert set(words) <= set(installed[name]), name
+        elif hasattr(np, name) or "." in name:
+            # Releases differ in what they compile, which hides the parameters.
+            assert callable(attrgetter(name)(cupy))
