@@ -196,6 +196,12 @@ def test_gaps_sort_filter_and_follow_the_layer(reader, page, space):
     assert reader.open(page, "gaps").gap_rows() == rows(gaps)[:50]
     reader.find("#gaps-more").click()
     assert reader.gap_rows() == rows(gaps)[:100]
+    reader.find("#gaps-table tr:nth-child(70) a").click()
+    reader.until(reader.find("#view-gene").is_displayed)
+    reader.driver.back()
+    reader.until(reader.find("#view-gaps").is_displayed)
+    top = reader.each("#gaps-table tr:nth-child(70)", "it.getBoundingClientRect().top")
+    assert 0 <= top[0] < LAPTOP[1]
     reader.find("#gaps-table th.number button").click()
     assert reader.gap_rows() == rows(gaps)[::-1][:100]
     reader.find("#gaps-table th.number button").click()

@@ -17,7 +17,7 @@ PARTNERS = 10
 # Bars for a pair: as many as are read at a glance, and the fewest that still explain.
 MOST_BARS, FEWEST_BARS = 10, 3
 # Together these keep the page of a very large space small enough to mail.
-MAX_PAIRS, MAX_BARS = 450_000, 1_800_000
+MAX_PAIRS, MAX_BARS = 600_000, 2_000_000
 # Measured pairs scored beyond those that the space stores, which bounds the wait.
 MAX_RESCORED = 1_000_000
 # Pairs explained at a time: their features stay in the processor's cache.

@@ -58,7 +58,7 @@ function barChart(rows) {
   const at = (value) => (100 * (value - low)) / span;
   const bar = ({ title, detail, value, plain }) =>
     html("li", {},
-      html("span", { class: "label" }, html("span", {}, title), " ", detail && html("small", {}, detail)),
+      html("span", { class: "label" }, html("span", {}, title), detail && html("small", {}, detail)),
       html("span", { class: "number" }, signed(value)),
       html("span", { class: "track" },
         html("i", { class: "zero", style: `left:${at(0)}%` }),

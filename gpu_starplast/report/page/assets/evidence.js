@@ -27,8 +27,8 @@ function showEvidence(panel, pair, { asked = true } = {}) {
   const { layer, intercept, sources: all } = pair.set;
   const rows = pair.contributions.map(({ source, value }) =>
     ({ title: titleOf(source), detail: citationOf(source), value }));
-  if (all.length > rows.length) {
-    const title = `${counted(all.length - rows.length, "other source")}, together`;
+  if (pair.otherContributions) {
+    const title = counted(all.length - rows.length, "other source");
     rows.push({ title, value: pair.otherContributions, plain: true });
   }
   rows.push({ title: "Starting point of every pair", value: intercept, plain: true });

@@ -18,17 +18,22 @@ class GapsView {
   }
 
   show(asked) {
-    this.set = data.gaps.find(({ layer }) => layer === asked) ?? data.gaps[0];
-    const { layer } = this.set;
-    this.all = range(this.set.a.length).map((row) => new Pair(this.set, row));
-    this.texts = this.all.map((pair) => [...pairCells(pair), pair.layers].join(" ").toLowerCase());
+    const set = data.gaps.find(({ layer }) => layer === asked) ?? data.gaps[0];
+    if (set !== this.set) this.load(set);
+    return { gaps: set.layer };
+  }
+
+  load(set) {
+    const { layer } = (this.set = set);
+    this.all = range(set.a.length).map((row) => new Pair(set, row));
+    this.texts = this.all.map(({ a, b }) =>
+      [a, b].map((gene) => `${nameOf(gene)} ${aboutGene(gene)}`).join(" ").toLowerCase());
     byId("gaps-layer").value = layer;
     put(byId("gaps-about"), layer
       ? `Pairs that the layer “${titleOf(layer)}” lacks but would probably record. Another layer may have them.`
       : "Probable pairs that no layer records: candidates for an experiment, not findings.");
     put(byId("hit-rates"), hitRates(layer));
     this.filter();
-    return { gaps: layer };
   }
 
   filter() {

@@ -52,11 +52,11 @@ function whatIsShown({ gene, measured, inferred, spokes }) {
   if (!spokes.length) return "This gene has no neighbours here: nothing links it to another gene.";
   const recorded = genes.degrees[gene];
   const ofMeasured = measured.length < recorded
-    ? `the ${measured.length} most probable of its ${whole(recorded)} measured partners`
+    ? `only the ${measured.length} most probable of its ${whole(recorded)} measured partners`
     : `its ${counted(recorded, "measured partner")}`;
   return [
     html("b", {}, "Click a line for its evidence, or a gene to go there. "),
-    `Only ${ofMeasured} and the ${counted(inferred.length, "most probable inferred one")} are shown`,
+    `Shown: ${ofMeasured}, and the ${counted(inferred.length, "most probable inferred one")}`,
     data.isExact ? ". " : ", chosen among the pairs that the space stores. ",
     data.partners < data.usualPartners && "This space is large, so the page holds fewer than usual. ",
     "Thicker lines are more probable. Two neighbours are joined only if one is on the other's list.",
