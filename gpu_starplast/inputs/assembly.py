@@ -70,6 +70,8 @@ class _Assembly:
     def add_table(self, file: TableFile) -> None:
         jobs = [(sheet, lambda sheet=sheet: align(sheet, self.genes)) for sheet in file.sheets]
         for _, rows in self._surviving(jobs):
+            if file.declared and not (rows.columns or rows.labels):
+                self.notes.append(f"{rows.origin} names genes but has no measurement or label.")
             if original := self._holder_of(rows):
                 self.notes.append(f"{rows.origin} repeats {original.origin}, and is left out.")
                 holders = self._experiments_of(original)

@@ -24,6 +24,7 @@ from gpu_starplast.inputs.table import Table
 
 # Ids whose ".1" is surely a version or an isoform. In the worm's F52C9.8 it is part of the name.
 _VERSIONED = r"(?i)^((ENS[A-Z]*\d+|AT\wG\d{5}|\w+_\d{5,})\.\d|\d+\.0$)"
+_NAMES_PER_GENE = 5  # transcripts and aliases at most, for refusing before any are merged
 _NO_TEXT = pa.array([], pa.large_string())
 
 
@@ -40,6 +41,7 @@ def gathered_genes(sources: Sequence[Source], notes: list[str] | None = None) ->
     if not sources:
         return None
     written = pa.concat_arrays([pc.utf8_upper(tidy(source.names)) for source in sources])
+    limits.GENES.check(len(pc.unique(written)) // _NAMES_PER_GENE, "The dataset")
     rich = [source for source in sources if source.symbols is not None or source.aliases]
     plain = [source for source in sources if source not in rich]
     found: list[pa.Table] = []
@@ -78,7 +80,10 @@ def _named(source: Source, ids: pa.Array) -> pa.Table:
     """`id, symbol, alias`, with a row for each of a gene's other names."""
     nothing = pa.nulls(len(ids), ids.type)
     symbols = nothing if source.symbols is None else tidy(source.symbols)
-    symbols = without(symbols, matches(symbols, "^[0-9]") & looks_like_date(symbols))
+    if (dates := looks_like_date(symbols) & flags(ids.is_valid())).any():
+        lost = f"{dates.sum():,} ({examples(symbols.filter(dates))})"
+        source.note(f"symbols that a spreadsheet turned into dates or numbers, not used: {lost}.")
+        symbols = without(symbols, dates)
     aliases = [tidy(each) for each in source.aliases] or [nothing]
     tables = [pa.table({"id": ids, "symbol": symbols, "alias": each}) for each in aliases]
     return pa.concat_tables(table.filter(ids.is_valid()) for table in tables)
@@ -126,7 +131,7 @@ def _alias_frame(aliases: pa.Array, genes: np.ndarray) -> pd.DataFrame:
 
 
 def drop_stray_sheets(files: list[list[Source]], notes: list[str]) -> None:
-    """With no gene table, take from each workbook the sheets, such as legends, that link to none."""
+    """With no gene table, take out the sheets, such as legends, that share no gene."""
     for sheets in (each for each in files if len(each) > 1 and "sheet" in each[0].choices):
         for sheet in sorted(sheets, key=lambda each: len(each.names))[:-1]:
             others = gathered_genes([each for file in files for each in file if each is not sheet])

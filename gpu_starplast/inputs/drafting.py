@@ -10,7 +10,7 @@ from pathlib import Path
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings
 from gpu_starplast.inputs.assembly import assemble
-from gpu_starplast.inputs.edge_lists import gene_columns, is_matrix
+from gpu_starplast.inputs.edge_lists import gene_columns, is_matrix, named_ends
 from gpu_starplast.inputs.gathering import gather
 from gpu_starplast.inputs.loading import manifest_for, thread_pool
 from gpu_starplast.inputs.manifest import Entry, Manifest, free_name, shipped_manifests
@@ -33,7 +33,7 @@ def holds_edges(path: Path) -> bool:
     if own_format({"data": path}):
         return True
     table = read_table(path)
-    if table_format(table) or headings.pair_columns(table.names) or is_matrix(table):
+    if table_format(table) or named_ends(table) or is_matrix(table):
         return True
     if not headings.ranked(table.names, headings.ROW_HEADINGS):
         with suppress(InputError):

@@ -12,8 +12,9 @@ from gpu_starplast.inputs import headings
 from gpu_starplast.inputs.cells import as_text, distinct, matches, plain
 from gpu_starplast.inputs.manifest import Entry
 from gpu_starplast.inputs.sources import EdgeList, shared_names
-from gpu_starplast.inputs.table import Table
+from gpu_starplast.inputs.table import Table, is_unnamed
 
+_NAMED_COLUMNS = 50  # an edge list names its genes and weight before this many columns
 _SMALLEST = np.finfo(np.float64).smallest_subnormal  # stands in for a p-value of zero
 
 
@@ -41,22 +42,40 @@ def read_edge_list(table: Table, entry: Entry) -> EdgeList:
 
 def gene_columns(table: Table) -> tuple[str, str]:
     """The two columns that hold a pair's genes: by their names, or else the first two that can."""
-    if named := headings.pair_columns(table.names):
+    if named := named_ends(table):
         return named
-    names = table.names[:20]
+    names = table.names[:_NAMED_COLUMNS]
     texts = [name for name in names if not table.holds_numbers(name)]
     if len(texts) > 2 and _holds_words(table, texts[1]) and not _holds_words(table, texts[0]):
         return texts[0], texts[2]  # the middle column is the type of edge
     if len(texts) > 1:
         return texts[0], texts[1]
-    if len(names) > 1 and not set(texts) & set(names[:2]):
-        ends = np.concatenate([table.numbers(name).values for name in names[:2]])
-        if not (ends % 1 > 0).any():  # ids that are numbers, such as Entrez's
-            return names[0], names[1]
+    if len(names) > 1 and all(_holds_whole_numbers(table, name) for name in names[:2]):
+        return names[0], names[1]  # ids that are numbers, such as Entrez's
     raise InputError(
         f"{table.origin} needs two columns of genes, and has {', '.join(names[:6])}. "
         "Call them gene_a and gene_b; or, if it has one row for each gene, give it as a table."
     )
+
+
+def named_ends(table: Table) -> tuple[str, str] | None:
+    """The two columns that are headed as a pair's genes, unless they hold measurements."""
+    ends = headings.pair_columns(table.names[:_NAMED_COLUMNS])
+    numeric = [name for name in ends or () if table.holds_numbers(name)]
+    if not numeric or not any(table.cells[name].null_count < len(table) for name in numeric):
+        return ends
+    rows_are_genes = (
+        headings.ranked(table.names[:1], headings.ID[:2]) and table.names[0] not in numeric
+    )
+    return (
+        ends
+        if not rows_are_genes and all(_holds_whole_numbers(table, n) for n in numeric)
+        else None
+    )
+
+
+def _holds_whole_numbers(table: Table, name: str) -> bool:
+    return table.holds_numbers(name) and not (np.modf(table.numbers(name).values)[0] > 0).any()
 
 
 def is_matrix(table: Table) -> bool:
@@ -84,13 +103,17 @@ def _holds_words(table: Table, name: str) -> bool:
 def _weight_column(table: Table, entry: Entry, names: list[str]) -> str:
     if "weight" in entry:
         return entry["weight"] and table.find(entry["weight"])
-    names = [name for name in names[:50] if not headings.means(name, headings.IDENTIFIER)]
+    names = [
+        name for name in names[:_NAMED_COLUMNS] if not headings.means(name, headings.IDENTIFIER)
+    ]
     named = headings.ranked(names, headings.WEIGHT)
     usable = [name for name in dict.fromkeys(named + names) if table.holds_numbers(name)]
     usable = [name for name in usable if table.cells[name].null_count < len(table)]
     if named and named[0] not in usable:
         table.note(f"column {named[0]} holds no numbers, so it is not the weight.")
-    if len(usable) > 1:
+    if usable and usable[0] not in named and not is_unnamed(usable[0]):
+        table.note(f"column {usable[0]} is taken as the weight.")
+    elif len(usable) > 1:
         table.note(f"the weight is column {usable[0]}, not {', '.join(usable[1:4])}.")
     return usable[0] if usable else ""
 

@@ -6,14 +6,14 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import pyarrow as pa
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import limits
+from gpu_starplast.numerics.lazy import lazy
 
 _CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f": "zstd"}
 _BLOCK = 1 << 24  # read at a time; also the longest line, and the sample that sets the encoding
@@ -64,10 +64,17 @@ class File:
     path: Path
 
     def stream(self) -> pa.NativeFile:
-        """The unpacked bytes, from the start."""
-        if self._unzipped is not None:
-            return pa.BufferReader(self._unzipped)
-        return pa.input_stream(str(self.path), compression=_CODECS.get(self._magic[:3]))
+        """The unpacked bytes, for Arrow's threads to read without the interpreter."""
+        return self.seekable() if self._member else self._open()
+
+    def _open(self) -> Any:
+        if not self._member:
+            return pa.input_stream(str(self.path), compression=_CODECS.get(self._magic[:3]))
+        with zipfile.ZipFile(self.path) as archive:
+            try:
+                return archive.open(self._member)
+            except RuntimeError as error:  # a password, or a method that Python lacks
+                raise InputError(f"{self.path.name} cannot be unpacked: {error}.") from None
 
     def raw(self) -> io.BufferedReader:
         """The bytes as they are stored."""
@@ -78,20 +85,20 @@ class File:
 
     def seekable(self) -> pa.NativeFile:
         """The unpacked bytes, for formats that are not read from start to end."""
-        if self._magic[:3] not in _CODECS:
-            return self.stream()
+        if self._magic[:3] not in _CODECS and not self._member:
+            return self._open()
         for _ in self._blocks():  # measured before any is kept
             pass
-        with self.stream() as stream:
-            return pa.BufferReader(stream.read_buffer())
+        with self._open() as stream:
+            return pa.BufferReader(stream.read())
 
     def text(self) -> TextIO:
         """The unpacked text, with its line ends as written."""
-        return io.TextIOWrapper(self.stream(), self.encoding, newline="")
+        return io.TextIOWrapper(self._open(), self.encoding, newline="")
 
     def start(self, size: int) -> bytes:
         """The first unpacked bytes."""
-        with self.stream() as stream:
+        with self._open() as stream:
             return stream.read(size)
 
     def count_lines(self) -> int:
@@ -107,7 +114,7 @@ class File:
             limits.ROWS.check(lines, self.path.name)
         return lines + (not block.endswith((b"\n", b"\r")))
 
-    @cached_property
+    @lazy
     def encoding(self) -> str:
         """The name of the text encoding."""
         from charset_normalizer import from_bytes
@@ -125,23 +132,24 @@ class File:
 
     def _blocks(self) -> Iterator[bytes]:
         size = 0
-        with self.stream() as stream:
+        with self._open() as stream:
             while block := stream.read(_BLOCK):
                 size += len(block)
                 limits.BYTES.check(size, self.path.name)
                 yield block
 
-    @cached_property
+    @lazy
     def _magic(self) -> bytes:
         with self.raw() as file:
             return file.read(4)
 
-    @cached_property
-    def _unzipped(self) -> bytes | None:
+    @lazy
+    def _member(self) -> zipfile.ZipInfo | None:
+        """The one file in a zip archive. A workbook is an archive of several."""
         if self._magic != b"PK\x03\x04":
             return None
         with zipfile.ZipFile(self.path) as archive:
             inside = members(archive, self.path.name)
-            if len(inside) > 1 and self.path.suffix.lower() == ".zip":
-                raise InputError(f"{self.path.name} holds {len(inside)} files. Unpack it first.")
-            return archive.read(inside[0]) if len(inside) == 1 else None
+        if len(inside) > 1 and self.path.suffix.lower() == ".zip":
+            raise InputError(f"{self.path.name} holds {len(inside)} files. Unpack it first.")
+        return inside[0] if len(inside) == 1 else None

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings, limits
 from gpu_starplast.inputs.cells import as_text, distinct, matches, tidy
+from gpu_starplast.inputs.edge_lists import named_ends
 from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.inputs.manifest import Entry
 from gpu_starplast.inputs.numbers import as_numbers, is_numeric
@@ -26,6 +27,11 @@ def read_gene_rows(
     table: Table, entry: Entry, *, known: Genes | None, nearby: Genes | None
 ) -> GeneRows:
     """The measurements and labels of a table. Genes of other files help to find its own."""
+    ends = None if "id" in entry else named_ends(table)
+    if ends and not headings.ranked(table.names, headings.ID):
+        raise InputError(
+            f"{table.origin} holds edges ({' and '.join(ends)}). Give it with --edges."
+        )
     genes_in = entry.get("genes_in") or _orientation(table, entry, nearby)
     if genes_in == "columns":
         return _transposed(table)
@@ -76,7 +82,10 @@ def id_column(table: Table, known: Genes | None = None) -> str:
     if known is None:
         return candidates[0]
     found = [_count_known(table.cells[name], known) for name in candidates]
-    return next(n for n, count in zip(candidates, found, strict=True) if 2 * count >= max(found))
+    best = candidates[int(np.argmax(found))]
+    # Another organism's table shares some symbols with this one, but not most.
+    mostly_known = 2 * max(found) > len(distinct(table.cells[best])[0])
+    return best if mostly_known and max(found) > 2 * found[0] else candidates[0]
 
 
 def _likeness_to_ids(column: pa.ChunkedArray) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs.cells import as_text, distinct, flags, plain
+from gpu_starplast.numerics.lazy import lazy
 
 UNKNOWN, AMBIGUOUS = -1, -2
 # Endings that only transcripts have, such as VEuPathDB's -t26_1 and MAKER's -RA. The group stays.
@@ -110,11 +110,11 @@ class Genes:
                 numbers[todo[found]] = np.where(lowest == highest, lowest, AMBIGUOUS)
         return numbers
 
-    @cached_property
+    @lazy
     def _ids(self) -> pa.Array:
         return as_text(self.table["id"])
 
-    @cached_property
+    @lazy
     def _tiers(self) -> list[tuple[pa.Array, NDArray[np.int32], bool]]:
         """Names, their genes and whether they are in capitals, in order of precedence."""
         everyone = np.arange(len(self), dtype=np.int32)

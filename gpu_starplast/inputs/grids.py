@@ -12,11 +12,12 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import limits
-from gpu_starplast.inputs.cells import as_text, distinct, matches, plain
+from gpu_starplast.inputs.cells import as_text, distinct, flags, matches, plain
 from gpu_starplast.inputs.files import File
 from gpu_starplast.inputs.layout import COMMENT, JUDGED_COLUMNS, Layout, Row, trimmed
 from gpu_starplast.inputs.numbers import decimal_mark
@@ -25,6 +26,7 @@ from gpu_starplast.inputs.table import Table, unique_names
 Rows = Callable[[], Iterator[tuple[int, Row]]]  # each row with its line number, from the top
 _HEAD_ROWS = 200  # room for a long title block, and as many rows of data after it
 _HEAD_CELLS = 500_000  # fewer rows will do when they are wide
+_REPEATS = 10_000  # of the header, in files joined end to end
 _FOOT_ROWS = 30  # the longest block of footnotes
 _QUOTED_OR_DECIMAL = re.compile(r'"[^"]*"|(?<=[\t; ])-?[\d.]+,\d+([eE][-+]?\d+)?(?=[\t; ]|$)')
 
@@ -101,7 +103,8 @@ def _head(rows: Rows) -> list[tuple[int, Row]]:
         head.append((line, row))
         cells += len(row)
         comments += not any(row) or bool(re.match(COMMENT, row[0]))
-        if len(head) - comments >= (_HEAD_ROWS if cells < _HEAD_CELLS else 10):
+        enough = len(head) - comments >= (_HEAD_ROWS if cells < _HEAD_CELLS else 10)
+        if enough or cells > 10 * _HEAD_CELLS:
             break
     return head
 
@@ -116,11 +119,14 @@ def _layout(head: list[tuple[int, Row]], origin: str, *, spaced: bool) -> Layout
 
 def _squared(rows: Rows, layout: Layout, origin: str) -> Table:
     """Pad or trim every row to the table's width, then read the result as any other text."""
-    width, lines = layout.width, array("q")
+    width, lines, cells = layout.width, array("q"), 0
     text = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
     write = csv.writer(text).writerow
     for line, row in islice(rows(), layout.start, None):
-        if len(row) > width and len(row := trimmed(row)) > width:
+        if len(row) > width:
+            limits.CELLS.check(cells := cells + len(row), origin)
+            row = trimmed(row) if any(row[width:]) else row[:width]
+        if len(row) > width:
             if not layout.body.is_remark(row):
                 raise InputError(
                     f"{origin}, line {line}: {len(row)} cells in a table of {width} columns. "
@@ -203,8 +209,9 @@ def _other_rows(table: Table, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     texts, places = distinct(cells.column(0))
     texts = plain(texts)
     remarks = matches(texts, COMMENT)[places]
-    if table.headed and cells.num_columns > 1:
-        remarks |= matches(texts, f"^{re.escape(cells.column_names[0])}$")[places]
+    if cells.num_columns > 1 and any(layout.header[:1]):
+        for index in np.flatnonzero(flags(pc.equal(texts, layout.header[0]))[places])[:_REPEATS]:
+            remarks[index] = _row(cells, index)[:2] == layout.header[:2]
     empty = matches(texts, "^$")[places]
     for column in range(1, min(cells.num_columns, JUDGED_COLUMNS)):
         if not empty.any():

@@ -138,7 +138,7 @@ class Layout:
         body = self.body
         if body.spaced and body.rows:
             return bool(row) and body.width - 1 <= len(row) <= body.width
-        return sum(map(bool, row)) >= min(2, body.width) > 0
+        return len(row) == body.width > 0 or sum(map(bool, row)) > 1
 
     def _is_named(self, row: Row) -> bool:
         """Whether a row calls a column "gene" or the like; time points may head the others."""

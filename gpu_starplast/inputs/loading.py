@@ -87,7 +87,7 @@ def manifest_for(dataset: str | Path | None, edges: Any, tables: Any) -> Manifes
         path = locate(dataset)
         base = installation_manifest(path) if format_suffix(path) == ".npz" else read_manifest(path)
         return _extended(base, edges, tables)
-    manifest = _extended(Manifest("dataset"), edges, tables)
+    manifest = _extended(Manifest(), edges, tables)
     # An installation's two files, given one by one, still have their provenance.
     for graph, graph_entry in manifest.layers.items():
         for nodes, entry in manifest.experiments.items():
@@ -96,7 +96,8 @@ def manifest_for(dataset: str | Path | None, edges: Any, tables: Any) -> Manifes
                 edges = {name: each for name, each in manifest.layers.items() if name != graph}
                 tables = {n: each for n, each in manifest.experiments.items() if n != nodes}
                 return _extended(installation_manifest(graph_entry["data"]), edges, tables)
-    return manifest
+    names = [*manifest.layers, *manifest.experiments]
+    return replace(manifest, name=", ".join(names[:3]) + (" and more" if names[3:] else ""))
 
 
 def _extended(manifest: Manifest, edges: Any, tables: Any) -> Manifest:

@@ -77,8 +77,8 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:
-    """A name of letters, digits and underscores that is not yet taken."""
-    name = base = re.sub(r"\W+", "_", wanted).strip("_") or "data"
+    """A name without spaces or separators that is not yet taken."""
+    name = base = re.sub(r"[^\w.-]+", "_", wanted).strip("_") or "data"
     number = 1
     while name in taken:
         number += 1

@@ -85,14 +85,22 @@ class Table:
         name = "__index_level_0__" if "__index_level_0__" in names else names[0]
         others = [each for each in names[:3] if each != name]
         called_so = is_unnamed(name) or headings.means(name, headings.ROW_NUMBER)
-        if not called_so or not others or not len(self) or not self.holds_numbers(name):
+        has_a_use = headings.heads_genes(name) or headings.ranked([name], headings.WEIGHT)
+        if (
+            (has_a_use and not called_so)
+            or not others
+            or not len(self)
+            or not self.holds_numbers(name)
+        ):
             return self
         values = np.sort(self.numbers(name).values)
         steps = np.diff(values)
-        counts_rows = values[0] in (0, 1) and (steps == 1).all()
-        whole = (values == np.round(values)).all() and steps.all()
+        counts_rows = values[0] in (0, 1) and (steps == 1).all() and (called_so or len(self) > 2)
+        whole = called_so and (values == np.round(values)).all() and steps.all()
         genes_follow = headings.heads_genes(others[0]) or not self.holds_numbers(others[0])
         if genes_follow and (counts_rows or (whole and self.headed and name.lower() != "id")):
+            if not called_so:
+                self.note(f"column {name} only counts the rows, and is left out.")
             return replace(self, cells=self.cells.drop_columns(name))
         return self
 

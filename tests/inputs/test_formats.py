@@ -13,7 +13,8 @@ SAMPLES = Path(__file__).parents[3] / "shared" / "data" / "formats"
 
 def test_string_has_a_layer_for_each_channel(organism, write, edges_of):
     text = (
-        "protein1 protein2 fusion homology experiments experiments_transferred database textmining combined_score\n"
+        "protein1 protein2 fusion homology experiments experiments_transferred database "
+        "textmining combined_score\n"
         "99.G001 99.G002 0 900 0 300 0 500 640\n99.G002 99.G001 0 900 0 300 0 500 640\n"
         "99.G001 99.G003 0 0 500 500 800 0 950\n"
     )  # fmt: skip

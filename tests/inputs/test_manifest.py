@@ -120,7 +120,7 @@ def test_init_writes_what_build_would_read(write, tmp_path, assert_same):
         write("hits.csv", "bait,prey,padj\nA1,A3,0.01\n"),
         write("net.sif", "A1 pp A4\nA2 pd A4\n"),
     ]
-    table = write("screen.csv", "ORF,Product,fit\nA1,kinase,0.5\nA2,pump,1\n")
+    table = write("screen.csv", "ORF,Product,a,b\nA1,kinase,5,2\nA2,pump,1,3\n")
     (tmp_path / "out").mkdir()
     run("init", table, *edges, "-o", manifest := tmp_path / "out" / "dataset.toml")
     text = manifest.read_text(encoding="utf-8")

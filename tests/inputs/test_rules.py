@@ -51,7 +51,8 @@ def test_each_loss_of_an_edge_is_counted(organism, write, edges_of):
     assert edges_of(data) == {("G001", "G002"): 3, ("G007", "G008"): 1, ("G009", "G010"): 1}
     for pattern in (
         "two weights.*: 1", "self-loops.*: 1", "weight zero.*: 1", "negative weight.*: 1",
-        "missing or infinite weights: 2", "'high' in column weight, line 8", "no gene, .*: 1 .*NOPE",
+        "missing or infinite weights: 2", "'high' in column weight, line 8",
+        "no gene, .*: 1 .*NOPE",
         "several genes.*: 1 .*TWIN", "dates.*: 2 .*1-Mar, 44075", "no gene name.*: 1", "lost.*: 5",
     ):  # fmt: skip
         assert noted(data, pattern), pattern
@@ -104,6 +105,26 @@ def test_files_with_no_gene_in_common_are_refused(write):
         gs.load_dataset(
             edges=[write("e.csv", "A1,A2\nA2,A3\n")], tables=[write("t.csv", "X1,1.5\nX2,2\n")]
         )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("gene_id,symbol,x\nP1,ABC1,1\nP2,VAR,2\nP3,RIF,3\n", "none of its names"),
+        (HEADER + "G001,G002,1\n", "holds edges"),
+    ],
+)
+def test_the_wrong_kind_of_table_is_refused(organism, write, text, message):
+    with pytest.raises(gs.InputError, match=message):
+        organism(tables=[write("t.csv", text)])
+
+
+def test_the_column_that_names_known_genes_is_used(organism, write):
+    data = organism(
+        tables=[write("t.csv", "Sl,id,name,x\n1,P1,ABC1,1\n2,P2,OLD5,2\n3,P3,OLD6,4\n")]
+    )
+    assert data.measurements["x"].dropna().to_dict() == {0: 1, 4: 2, 5: 4}
+    assert noted(data, "named by column name") and noted(data, "Sl only counts the rows")
 
 
 def test_a_table_links_symbols_to_ids(write, edges_of):
@@ -159,14 +180,15 @@ def test_a_layer_given_twice_cannot_give_itself_away():
 
 @pytest.mark.parametrize(
     ("limit", "kind"),
-    [("GENES", "edges"), ("ROWS", "edges"), ("CELLS", "edges"), ("BYTES", "edges"), ("COLUMNS", "tables"), ("VALUES", "tables")],
-)  # fmt: skip
+    [(name, "edges") for name in ("GENES", "ROWS", "CELLS", "BYTES")]
+    + [(name, "tables") for name in ("COLUMNS", "VALUES")],
+)
 def test_limits(write, monkeypatch, limit, kind):
     monkeypatch.setattr(limits, limit, limits.Limit(500, "things", "Do less."))
     rows = (
         [[f"A{n}", f"B{n}"] for n in range(600)] if kind == "edges" else [["G1", *range(600)]] * 2
     )
-    path = write("big.gz", gzip.compress(write("big", rows).read_bytes()[:]))
+    path = write("big.gz", gzip.compress(write("big", rows).read_bytes()))
     with pytest.raises(gs.InputError, match="more than 500 things, the limit"):
         gs.load_dataset(**{kind: [path]})
 

@@ -1,11 +1,13 @@
 """However a table was saved, it reads as the clean file does."""
 
+import bz2
 import gzip
 import io
 import random
 import zipfile
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import gpu_starplast as gs
@@ -13,7 +15,22 @@ import gpu_starplast as gs
 
 def clean_rows(kind, rng):
     """A header and rows, with systematic ids or with symbols."""
-    symbols = "ACTB TP53 MYC EGFR KRAS JUN FOS AKT1 SRC TF BRAF NKX2-1 C8orf37 ID2".split()
+    symbols = [
+        "ACTB",
+        "TP53",
+        "MYC",
+        "EGFR",
+        "KRAS",
+        "JUN",
+        "FOS",
+        "AKT1",
+        "SRC",
+        "TF",
+        "BRAF",
+        "NKX2-1",
+        "C8orf37",
+        "ID2",
+    ]
     genes = rng.choice([symbols, [f"TGME49_2{n:05}" for n in range(14)]])
     number = lambda: str(round(rng.uniform(0.1, 9), rng.choice([1, 2, 4])))  # noqa: E731
     if kind == "edges":
@@ -87,6 +104,8 @@ FORMS = {
     "transcripts": lambda h, r: text(h, [[f"{row[0]}-t26_1", *row[1:]] for row in r]),
     "rows twice": lambda h, r: text(h, r + r[:4] + r[:2]),
     "gzip": lambda h, r: gzip.compress(text(h, r).encode()),
+    "bzip2 and bars": lambda h, r: bz2.compress(text(h, r, "|").encode()),
+    "zstd": lambda h, r: pa.compress(text(h, r).encode(), "zstd", asbytes=True),
     "zip": lambda h, r: zipped(text(h, r)),
     "parquet": parquet,
     "gzipped parquet": lambda h, r: gzip.compress(parquet(h, r)),
