@@ -41,6 +41,10 @@ def test_mistakes_are_refused(mistake):
         mistake(xp.arange(4))
 
 
+def test_a_subnormal_float32_is_taken_for_zero():
+    assert (xp.asarray(np.float32([1e-40, 1e-30])) > 0).tolist() == [False, True]
+
+
 @pytest.mark.parametrize("kind", ["strided", "narrow", "on the host"])
 def test_kernels_refuse_arrays_that_they_would_misread(kind):
     backend, genes = make_backend("cupy-stand-in"), xp.zeros(1, dtype=np.int32)

@@ -54,5 +54,12 @@ def test_the_fit_is_scikit_learn_s(name):
     np.testing.assert_allclose(fit(NumpyBackend(), features, labels), expected, atol=1e-8)
 
 
+@pytest.mark.parametrize("guess", [[0, 1, -2, 0], [3, -5, 5, 5]])
+def test_a_guess_changes_nothing(backend, guess):
+    problem = [backend.xp.asarray(array) for array in PROBLEMS["plain"]]
+    found = fit_logistic(backend, *problem, guess=np.array(guess, dtype=float))
+    np.testing.assert_allclose(found, fit_logistic(backend, *problem), rtol=0, atol=1e-10)
+
+
 def test_without_features_balanced_classes_give_even_odds(backend):
     assert fit(backend, np.zeros((0, 9)), np.arange(9) < 2) == pytest.approx([0], abs=1e-12)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 
-from gpu_starplast.numerics.ranks import auroc, average_ranks
+from gpu_starplast.numerics.ranks import as_ordered_integers, auroc, average_ranks, tied_run
 
 
 @pytest.mark.parametrize("shape", [(0, 4), (3, 0), (1, 1), (5, 1), (4, 50)])
@@ -22,6 +22,21 @@ def test_auroc_counts_every_comparison(backend, levels, sizes):
     round_off = random.normal(size=sizes[0]) * 1e-13
     scores = map(backend.xp.asarray, (positives + round_off, negatives))
     assert auroc(backend.xp, *scores) == pytest.approx(expected, abs=1e-15)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_ordered_integers_rank_as_the_floats_do_however_tiny(backend, kind):
+    values = np.array([[1e-44, -np.inf, 0.0, -1e-40, 3, 1e-40, -0.0, -2, np.inf, 1e-44]], kind)
+    found = average_ranks(backend.xp, as_ordered_integers(backend.xp, backend.xp.asarray(values)))
+    np.testing.assert_array_equal(backend.to_host(found), rankdata(values, axis=1))
+
+
+@pytest.mark.parametrize("ascending", [[], [1.0], [0.0, 1 - 1e-12, 1.0, 1 + 1e-12, 2.0, 2.0]])
+def test_tied_runs(backend, ascending):
+    scores = [3.0, 1.0, -1.0, 2.0, 0.5, 0.0]
+    begin, end = tied_run(backend.xp, backend.xp.asarray(scores), backend.xp.asarray(ascending))
+    assert begin.tolist() == [sum(round(x, 6) < score for x in ascending) for score in scores]
+    assert end.tolist() == [sum(round(x, 6) <= score for x in ascending) for score in scores]
 
 
 def test_auroc_needs_both_classes(backend):

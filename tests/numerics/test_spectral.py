@@ -15,6 +15,13 @@ LARGER = {
 }
 
 
+@pytest.fixture(autouse=True)
+def without_blas_threads():
+    """On matrices this small they only wait for one another."""
+    with NumpyBackend().running():
+        yield
+
+
 def products(backend, graph, dimensions):
     """Per group of columns, the product of each pair of genes."""
     found = embed(upload_graph(backend, graph), dimensions, Stream(backend.xp, "0"))

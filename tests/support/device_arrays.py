@@ -134,6 +134,8 @@ class Ufunc:
             # The same sum, added up in another order.
             left, right = inputs
             inputs = np.flip(left, -1).copy(), np.flip(right, max(right.ndim - 2, 0)).copy()
+        else:
+            inputs = map(_flushed, inputs)
         with np.errstate(all="ignore"):
             result = upload(self._ufunc(*inputs, **options))
         if self._ufunc in (np.exp, np.log, np.log1p, np.expm1, np.log2, np.log10, np.tanh):
@@ -202,6 +204,13 @@ def _operand(value):
         return value._host
     if not isinstance(value, int | float | complex | np.generic):
         raise TypeError(f"Unsupported type {type(value)}")
+    return value
+
+
+def _flushed(value):
+    """CuPy's kernels take a subnormal float32 for zero."""
+    if isinstance(value, np.ndarray) and value.dtype == np.float32:
+        return np.where(np.abs(value) < np.finfo(np.float32).tiny, np.float32(0), value)
     return value
 
 
