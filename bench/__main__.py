@@ -43,6 +43,7 @@ def main() -> None:
         sys.exit(f"Cannot start: {error}")
     for facts in (machine, peer or {}):
         facts.pop("host_mb", None)
+    machine["commit"] = options.commit or machine["commit"]
     options.backends = options.backends or machine["backends"]
     if absent := set(options.backends) - set(machine["backends"]):
         sys.exit(f"Cannot run {', '.join(absent)} here; gpu-starplast doctor says why.")
@@ -83,6 +84,7 @@ def _parse() -> argparse.Namespace:
     add("--data", metavar="FOLDER", type=Path, help="holds the folders tudataset and yeast")
     add("--repeats", type=int, default=5, help="warm runs at most; long ones get fewer")
     add("--seed", type=int, default=secrets.randbelow(10**6), help="by default a fresh one")
+    add("--commit", help="to record, in a copy that git does not know")
     add("-o", "--output", type=Path, default=Path("benchmark.json"))
     options = parser.parse_args()
     if unknown := set(options.parts) - {"all", *PARTS}:

@@ -54,21 +54,27 @@ def unpack(
     pickled: bytes, arrays: Sequence[np.ndarray], backend: Backend, mine: Sequence[Any] = ()
 ) -> tuple[Any, list[Any]]:
     """A parcel's value on this backend, and its contents. `mine` is what a reply refers to."""
-    placed: list[Array] = list(arrays)
+    unpacker = _Unpacker(pickled, arrays, backend, mine)
+    value, records = unpacker.load()
+    return value, [*unpacker.arrays, *records]
 
-    def find(token: tuple[str, int]) -> Any:
+
+class _Unpacker(pickle.Unpickler):
+    def __init__(
+        self, pickled: bytes, arrays: Sequence[np.ndarray], backend: Backend, mine: Sequence[Any]
+    ) -> None:
+        super().__init__(io.BytesIO(pickled))
+        self.arrays, self._backend, self._mine = list(arrays), backend, mine
+
+    def persistent_load(self, token: tuple[str, int]) -> Any:
         kind, place = token
         if kind == "device":
-            placed[place] = backend.xp.asarray(placed[place])
+            self.arrays[place] = self._backend.xp.asarray(self.arrays[place])
         if kind in ("host", "device"):
-            return placed[place]
-        return mine[place] if kind == "yours" else backend.xp if kind == "xp" else backend
-
-    class Unpacker(pickle.Unpickler):
-        persistent_load = staticmethod(find)
-
-    value, records = Unpacker(io.BytesIO(pickled)).load()
-    return value, [*placed, *records]
+            return self.arrays[place]
+        if kind == "yours":
+            return self._mine[place]
+        return self._backend.xp if kind == "xp" else self._backend
 
 
 def on_host(array: Array, backend: Backend) -> np.ndarray:

@@ -42,8 +42,9 @@ def sweep(
     check_output(output)
     chosen, files = _read_seeds(seeds), {"edges": edges or (), "tables": tables or ()}
     here = "auto" if scheduler else backend
+    names: Iterable[str | None] = datasets or (None,)
     with progress() as tell:
-        loaded = {name: gs.load_dataset(name, **files, backend=here) for name in datasets or [None]}
+        loaded = {name: gs.load_dataset(name, **files, backend=here) for name in names}
         result = gs.sweep(
             {name or data.name: data for name, data in loaded.items()},
             folder,

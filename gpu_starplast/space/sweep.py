@@ -109,9 +109,9 @@ def sweep(
     except OSError as error:
         raise InputError(f"Cannot use {folder} as a folder: {error.strerror}.") from error
 
-    rows = {job: _row(job, space, True) for job in jobs if (space := _finished(job, folder))}
+    rows = {job: _row(job, kept, True) for job in jobs if (kept := _finished(job, folder))}
     tell(f"{len(rows)} of {len(jobs)} builds are already in {folder}")
-    failures = []
+    failures: list[tuple[_Job, StarplastError]] = []
     for job, space in _built([job for job in jobs if job not in rows], client):
         if isinstance(space, StarplastError):
             failures.append((job, space))
