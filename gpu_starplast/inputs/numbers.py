@@ -56,22 +56,28 @@ def decimal_mark(texts: pa.Array, default: str = ".") -> str:
 
 def as_numbers(column: pa.Array | pa.ChunkedArray, decimal: str = ".") -> Numbers:
     """Read a column. `decimal` is the file's mark, for a column that does not show its own."""
-    if is_numeric(column.type) or (decimal == "." and not pa.types.is_dictionary(column.type)):
+    if is_numeric(column.type) or (decimal == "." and _starts_with_number(column)):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
             return Numbers(values, np.empty(0, np.intp))
     texts, places = distinct(column)
     texts = tidy(texts)
     filled = flags(texts.is_valid())
-    texts = without(texts, ~matches(texts, _MAY_BE_NUMBER))
-    if texts.null_count < len(texts) and (
-        decimal != "." or not matches(texts.drop_null(), _NUMBER).all()
-    ):
+    if not matches(texts, _MAY_BE_NUMBER).any():
+        return Numbers(np.full(len(places), np.nan), np.flatnonzero(filled[places]))
+    if decimal != "." or (filled & ~matches(texts, _NUMBER)).any():
         texts = _respelt(texts, decimal)
     readable = matches(texts, _NUMBER)
     values = without(texts, ~readable).cast(pa.float64()).to_numpy(zero_copy_only=False)
     words = filled & ~readable
     return Numbers(values[places], np.flatnonzero(words[places] if words.any() else []))
+
+
+def _starts_with_number(column: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether a direct cast is worth a try; failing one costs far more than this look."""
+    if pa.types.is_dictionary(column.type) or not len(column):
+        return False
+    return not str(column[0].as_py() or "0")[0].isalpha()
 
 
 def _respelt(texts: pa.Array, decimal: str) -> pa.Array:

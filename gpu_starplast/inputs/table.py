@@ -1,5 +1,6 @@
 """A table as read: named Arrow columns that remember where their rows came from."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -10,9 +11,10 @@ from numpy.typing import NDArray
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings
 from gpu_starplast.inputs.manifest import suggest
-from gpu_starplast.inputs.numbers import Numbers, as_numbers
+from gpu_starplast.inputs.numbers import Numbers, as_numbers, is_numeric
 
 _UNNAMED = "column_"
+_SAMPLED = 500  # rows: enough that a few stray words do not pass for the column
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +61,14 @@ class Table:
 
     def holds_numbers(self, name: str) -> bool:
         """Whether a column is numeric, judged quickly from rows spread through it."""
-        rows = np.arange(0, len(self), max(1, len(self) // 1000))
-        return as_numbers(self.cells[name].take(rows), self.decimal).mostly
+        column = self.cells[name]
+        if is_numeric(column.type):
+            return True
+        glance = (str(column[row]) for row in range(0, len(self), len(self) // 5 + 1))
+        if len(self) and all(re.match(r"[A-Za-z]+_?\d", cell) for cell in glance):
+            return False  # plainly ids
+        sample = column.take(np.arange(0, len(self), max(1, len(self) // _SAMPLED)))
+        return as_numbers(sample.cast(pa.large_string()), self.decimal).mostly
 
     def note_text_cells(self, found: dict[str, NDArray[np.intp]], outcome: str) -> None:
         """Record the words that stand in numeric columns, given their rows by column."""
