@@ -1,7 +1,8 @@
 """The commands that take a space to an answer: gene sets, labels and other tools."""
 
+import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -9,6 +10,9 @@ import gpu_starplast as gs
 from gpu_starplast.cli.options import LayerName, Output, SpaceFile
 from gpu_starplast.cli.output import check_output, emit, progress, say
 from gpu_starplast.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 GeneNames = Annotated[
     list[str] | None, Argument(metavar="[GENE...]", help="Ids, symbols or aliases.")
@@ -32,7 +36,7 @@ def expand(
     """Likely further members of a gene list, and how well the list finds its own members."""
     check_output(output)
     found = gs.load_space(space).expand(_listed(names, genes), top, layer=layer)
-    emit(found.summary() if table == "summary" else getattr(found, table), output)
+    _emit(found.summary() if table == "summary" else getattr(found, table), output)
     say(repr(found))
 
 
@@ -55,7 +59,7 @@ def annotate(
     with progress() as tell:
         tell(f"calling {label}")
         found = gs.load_space(space).annotate(label)
-    emit(getattr(found, table)(*asked), output)
+    _emit(getattr(found, table)(*asked), output)
     say(repr(found))
 
 
@@ -78,6 +82,20 @@ def export(
     )
     written = ", ".join(map(str, export_graph(graph, output)))
     say(f"Wrote {len(graph.genes):,} genes and {len(graph.pairs):,} pairs to {written}.")
+
+
+def _emit(frame: "pd.DataFrame", output: Path | None) -> None:
+    """On a terminal, in few enough columns to fit."""
+    if not output and sys.stdout.isatty() and "product" in frame:
+        gene = "voter" if "voter" in frame else "gene"
+        frame = frame.assign(
+            **{gene: frame[gene] + " " + frame["symbol"] + "\n" + frame["product"]}
+        )
+        hidden = ["symbol", "product", "members_outscored", "vote_share", "runner_up"]
+        frame = frame.drop(columns=hidden, errors="ignore")
+        for name in {"neighbours", "top_evidence"} & set(frame):
+            frame[name] = frame[name].str.replace("; ", "\n")
+    emit(frame, output)
 
 
 def _listed(names: list[str] | None, file: Path | None) -> list[str]:

@@ -45,8 +45,8 @@ class Expansion:
             "searched_genes": self.searched,
             "ranked_first": int((ranks == 1).sum()),
             f"in_top_{SHORTLIST}": int((ranks <= SHORTLIST).sum()),
-            "median_rank": ranks.median(),
-            "auroc": 1 - (ranks.mean() - 1) / self.searched,
+            "median_rank": float(ranks.median()),
+            "auroc": 1 - (float(ranks.mean()) - 1) / self.searched,
         }
 
     def summary(self) -> pd.DataFrame:

@@ -1,0 +1,52 @@
+"""Runs docs/tutorial.md as written, and checks what it tells the reader to expect."""
+
+import re
+import shlex
+from io import StringIO
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from gpu_starplast.cli.app import app
+
+DOCS = Path(__file__).parents[1] / "docs"
+TUTORIAL = (DOCS / "tutorial.md").read_text(encoding="utf-8")
+
+
+def blocks(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", TUTORIAL, re.DOTALL | re.MULTILINE)
+
+
+def test_the_tutorial_runs_and_shows_what_it_says(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runs, variables = {}, {}
+    for line in "".join(blocks("sh")).splitlines():
+        program, *words = shlex.split(line)
+        assert program == "gpu-starplast"
+        run = CliRunner().invoke(app, words, catch_exceptions=False)
+        assert run.exit_code == 0, run.output
+        assert "-o" not in words or Path(words[words.index("-o") + 1]).stat().st_size
+        runs.setdefault(words[0], run)
+    for code in blocks("python"):
+        exec(code, variables)
+
+    def table(command):
+        return pd.read_csv(StringIO(runs[command].stdout), sep="\t")
+
+    assert "8,140 genes, 9 layers" in runs["build"].stdout
+    assert table("neighbours")["symbol_b"][0] == variables["nearest"]["symbol_b"][0] == "GRA23"
+    assert set(table("gaps")["kind"]) == {"inferred"}
+    subunits = table("expand")["product"].str.upper().str.extract(r"(MCM\d)")[0]
+    assert set(subunits.dropna()) == {"MCM4", "MCM5", "MCM6", "MCM7"}
+    calls = table("annotate")
+    assert calls["call"].tolist() == ["mitochondrion - membranes", "mitochondrion - soluble"]
+    assert calls["known"].isna().all()
+    accuracy = re.search(r"held-out groups: ([\d.]+)", runs["annotate"].stderr)[1]
+    assert float(accuracy) == pytest.approx(0.6, abs=0.02)
+
+
+def test_the_tutorials_links_lead_somewhere():
+    targets = re.findall(r"\]\((.+?)\)", TUTORIAL)
+    assert targets and all((DOCS / target).is_file() for target in targets)
