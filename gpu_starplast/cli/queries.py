@@ -10,6 +10,7 @@ from gpu_starplast.cli.options import LayerName, Output, SpaceFile
 from gpu_starplast.cli.output import check_output, emit, say
 from gpu_starplast.errors import InputError
 from gpu_starplast.report.captions import PAGE_SUFFIXES
+from gpu_starplast.space.settings import PER_GENE, PER_MODULE
 
 
 def neighbours(
@@ -32,10 +33,52 @@ def gaps(
     space: SpaceFile,
     top: Annotated[int, Option(help="Gaps to list.")] = 50,
     layer: LayerName = None,
+    per_gene: Annotated[
+        int | None, Option(help=f"Times a gene may be listed ({PER_GENE}). 0 lifts both caps.")
+    ] = None,
+    per_module: Annotated[
+        int | None, Option(help=f"Gaps listed from one module ({PER_MODULE}). 0 lifts the cap.")
+    ] = None,
+    gene: Annotated[list[str] | None, Option(help="Only this gene's gaps. Repeatable.")] = None,
+    genes: Annotated[Path | None, Option(help="Only the gaps of the genes in this file.")] = None,
+    label: Annotated[
+        str | None, Option(metavar="LABEL=CLASS", help="Only the gaps of the genes in this class.")
+    ] = None,
+    within: Annotated[bool, Option("--within", help="Both genes must pass the filter.")] = False,
+    quiet_genes: Annotated[
+        bool, Option("--quiet-genes", help="Keep silent and thinly measured genes.")
+    ] = False,
     output: Output = None,
 ) -> None:
-    """The most probable pairs that no layer records."""
-    emit(gs.load_space(space).gaps(top, layer=layer), output)
+    """The most probable pairs that no layer records, or that one layer lacks."""
+    loaded = gs.load_space(space)
+    if genes:
+        from gpu_starplast.inputs.pairs import read_gene_list
+
+        gene = [*(gene or ()), *read_gene_list(genes)]
+    found = loaded.gaps(
+        top,
+        layer=layer,
+        per_gene=per_gene,
+        per_module=per_module,
+        genes=gene,
+        label=label,
+        within=within,
+        quiet_genes=quiet_genes,
+    )
+    emit(found, output)
+    if len(found) < top:
+        searched_all = loaded.report.facts["search"] == "all"
+        advice = (
+            "--per-gene 0 lifts the caps" if searched_all else "build with --search all for more"
+        )
+        say(f"Only {len(found):,} gaps qualify; {advice}.")
+    for row in loaded.report.hit_rates().itertuples() if layer else ():
+        if row.layer.casefold() == str(layer).casefold():
+            say(
+                f"Among held-out genes, {row.hits} of the first {row.top} on such a list were real "
+                f"{row.layer} edges, against {row.base_rate:.2%} of all pairs."
+            )
 
 
 def pairs(

@@ -7,7 +7,6 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evaluation.nulls import Nulls
 from gpu_starplast.evidence.evidence import Evidence
-from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.streams import Stream
 
@@ -15,8 +14,8 @@ from gpu_starplast.numerics.streams import Stream
 MIN_EDGES, MIN_TRAINING_EDGES, MIN_TEST_EDGES = 200, 100, 20
 # More edges than these change neither weights nor figures, only the time.
 MAX_TRAINING_EDGES, MAX_TEST_EDGES, MAX_WHOLE_EDGES = 60_000, 20_000, 200_000
-# The share of a lone network's edges hidden for training, and again for the test.
-LONE_SHARE = 0.15
+# Of a lone network's training edges: then each gene lacks as many edges as in the test.
+LONE_SHARE = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +35,7 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Fold:
+    name: str  # that of the layer, unless the fold stands beside its usual one
     layer: str
     evidence: Evidence
     training: Side
@@ -45,7 +45,7 @@ class Fold:
 
     @property
     def is_lone(self) -> bool:
-        """Whether the layer is predicted from its own other edges, for want of anything else."""
+        """Whether the layer is predicted from its own other edges."""
         return self.evidence.visible is not None
 
     @property
@@ -75,39 +75,43 @@ def hold_out_groups(groups: np.ndarray, fraction: float, stream: Stream) -> np.n
 
 
 def make_fold(
-    everything: Evidence, layer: str, removals: list[Removal], held: np.ndarray, stream: Stream
+    evidence: Evidence, layer: str, held: np.ndarray, stream: Stream, *, beside: bool = False
 ) -> Fold:
-    """Training edges have neither end `held`, test edges both."""
-    backend, network, xp = everything.backend, everything.network, everything.backend.xp
-    evidence, members = everything.without(removals), network.members(layer)
-    stream = stream.named("fold", layer)
-    if _has_little_to_read(evidence):
-        draws = stream.named("hidden").uniform(len(members))
-        in_training, in_test = draws < LONE_SHARE, draws >= 1 - LONE_SHARE
-        visible = network.recorded([layer, *evidence.layers])
-        visible[members[in_training | in_test]] = False
-        evidence = replace(evidence, visible=visible)
-        pools = [np.arange(len(held))] * 2
-    else:
-        edges, is_held = network.edges[members], xp.asarray(held)
-        a_held, b_held = is_held[edges.a], is_held[edges.b]
-        in_training, in_test = ~(a_held | b_held), a_held & b_held
-        pools = [np.flatnonzero(~held), np.flatnonzero(held)]
+    """Training edges have neither end `held`, test edges both. `evidence` lacks the layer.
 
+    With nothing else to read, or when asked for a fold `beside` the layer's usual one, the fold is
+    lone: the edges that it neither learns nor tests on are evidence.
+    """
+    backend, network, xp = evidence.backend, evidence.network, evidence.backend.xp
+    members, is_held = network.members(layer), xp.asarray(held)
+    name = f"{layer} (from its own edges)" if beside else layer
+    edges, stream = network.edges[members], stream.named("fold", name)
+    a_held, b_held = is_held[edges.a], is_held[edges.b]
+    in_training, in_test, in_whole = ~(a_held | b_held), a_held & b_held, members >= 0
+    if beside or _has_little_to_read(evidence):
+        in_training &= stream.named("hidden").uniform(len(members)) < LONE_SHARE
+        # A visible edge is part of its own features, so it can never be a positive.
+        in_whole = in_training | in_test
+        visible = network.recorded([layer, *evidence.layers])
+        visible[members[in_whole]] = False
+        evidence = replace(evidence, visible=visible)
     own, degrees = network.recorded([layer]), backend.to_host(evidence.graph.degrees)
 
     def side(name: str, chosen: Array, at_most: int, pool: np.ndarray) -> Side:
         numbers = members[xp.flatnonzero(chosen)]
         numbers = numbers[stream.named(name, "sample").sample(len(numbers), at_most)]
-        nulls = Nulls(network.graph, own, pool, degrees)
+        nulls = Nulls(network.graph, own, np.flatnonzero(pool), degrees)
         return Side(network.edges[numbers], nulls, stream.named(name))
 
-    training = side("training", in_training, MAX_TRAINING_EDGES, pools[0])
-    test = side("test", in_test, MAX_TEST_EDGES, pools[1])
-    # A lone network's visible edges are its features, so they can never be its positives.
-    allowed = in_training | in_test if evidence.visible is not None else members >= 0
-    whole = side("whole", allowed, MAX_WHOLE_EDGES, np.arange(len(held)))
-    return Fold(layer, evidence, training, test, whole, stream)
+    return Fold(
+        name,
+        layer,
+        evidence,
+        side("training", in_training, MAX_TRAINING_EDGES, ~held),
+        side("test", in_test, MAX_TEST_EDGES, held),
+        side("whole", in_whole, MAX_WHOLE_EDGES, np.ones_like(held)),
+        stream,
+    )
 
 
 def _has_little_to_read(evidence: Evidence) -> bool:

@@ -59,6 +59,14 @@ def exclusion(data: Dataset, label: str) -> list[Removal]:
     return distinct_removals(removals)
 
 
+def built_on(data: Dataset, removals: Iterable[Removal]) -> list[Removal]:
+    """All that is built from these layers, or from the experiments of these columns."""
+    removals = list(removals)
+    columns = removed_names(removals, "column")
+    homes = [name for name, each in data.experiments.items() if columns.intersection(each.columns)]
+    return _removals(data, _built_from(data, [*sorted(removed_names(removals, "layer")), *homes]))
+
+
 def distinct_removals(removals: Iterable[Removal]) -> list[Removal]:
     """Each layer and column once, with its first reason."""
     first: dict[tuple[str, str], Removal] = {}
@@ -72,15 +80,15 @@ def _column_exclusion(data: Dataset, label: str) -> list[Removal]:
     removals = [Removal("column", label, "held out")]
     if label in homes:
         removals += closure(data, homes[label])
+    restating = [
+        Removal("layer", layer, f"its edges join genes of one {label}")
+        for layer in layers_restating(data, label)
+    ]
     for column, strength in associated_columns(data, label).items():
-        removals.append(Removal("column", column, f"associated with {label} at {strength:.2f}"))
-        if column in homes:
-            removals += _removals(data, _built_from(data, [homes[column]]))
+        restating.append(Removal("column", column, f"associated with {label} at {strength:.2f}"))
         if column in data.layers:
             removals += closure(data, column)
-    for layer in layers_restating(data, label):
-        reasons = {layer: f"its edges join genes of one {label}"}
-        removals += _removals(data, reasons | _built_from(data, reasons))
+    removals += [*restating, *built_on(data, restating)]
     return removals
 
 

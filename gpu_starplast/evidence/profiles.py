@@ -17,7 +17,7 @@ from gpu_starplast.numerics.pairs import Pairs
 # Anything from 8 to 24 does equally well.
 COMPONENTS = 16
 # The ridge on the columns' covariance, with more of it for a layer that reaches few genes.
-RIDGE, RIDGE_GENES = 0.15, 200
+RIDGE, RIDGE_GENES = 0.1, 200
 REACH_RIDGE = 1.0
 # Reach is a gene's expected degree over the mean. The floor keeps its logarithm finite.
 REACH_FLOOR, REACH_SHARPNESS = 0.1, 4.0

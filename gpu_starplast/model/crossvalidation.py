@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from gpu_starplast.backend.protocol import Workers
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evaluation.heldout import EDGES, HeldOut, draw_held_out
@@ -10,10 +12,14 @@ from gpu_starplast.evaluation.metrics import Figures, measure
 from gpu_starplast.evidence.terms import Vector
 from gpu_starplast.model.fitting import FoldTrainer
 from gpu_starplast.model.groundwork import Groundwork
+from gpu_starplast.model.layer_weights import has_weight, too_small
 from gpu_starplast.model.model import Model
 from gpu_starplast.model.recipes import REPORTED
 
 MATCHED = "degree_matched"
+# Standard errors above chance at which a layer is predictable. A profile fits even a random
+# layer's training edges, and would bring that noise into the mean.
+PREDICTABLE = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +35,10 @@ class FoldResult:
     def final(self, name: str) -> Model:
         return self.refitted.get(name, self.models[name])
 
+    def is_predictable(self, name: str) -> bool:
+        auroc = self.figures[name]["configuration"].auroc
+        return auroc.value > 0.5 + PREDICTABLE * auroc.standard_error
+
     def matched(self, logits: Vector) -> tuple[Vector, Vector]:
         """Of all test logits, those of the edges and of their degree-matched non-pairs."""
         return logits[self.held_out.parts[EDGES]], logits[self.held_out.parts[MATCHED]]
@@ -39,8 +49,23 @@ def fit_folds(
 ) -> dict[str, FoldResult]:
     largest_first = sorted(folds, key=lambda fold: -len(fold.training.edges))
     found = workers.map(partial(_fit_fold, groundwork, model), largest_first)
-    by_layer = {fold.layer: result for fold, result in zip(largest_first, found, strict=True)}
-    return {fold.layer: by_layer[fold.layer] for fold in folds}
+    by_layer = {fold.name: result for fold, result in zip(largest_first, found, strict=True)}
+    return {fold.name: by_layer[fold.name] for fold in folds}
+
+
+def unread_fold(folds: list[Fold], results: dict[str, FoldResult], model: str) -> Fold | None:
+    """The fold of a layer that outweighs all the layers from which any fold has learned.
+
+    The space would then make no use of the shape of most of its edges.
+    """
+    network = folds[0].evidence.network
+    sizes, read = np.array(network.sizes), np.zeros(len(network.layers), dtype=bool)
+    for result in results.values():
+        if result.is_predictable(model):
+            read |= has_weight(result.models[model]) & ~too_small(folds[0].evidence)
+    largest = max(folds, key=lambda fold: sizes[network.layers.index(fold.layer)])
+    outweighs = sizes[network.layers.index(largest.layer)] > sizes[read].sum()
+    return largest if outweighs and not largest.is_lone else None
 
 
 def _fit_fold(groundwork: Groundwork, asked: str, fold: Fold) -> FoldResult:

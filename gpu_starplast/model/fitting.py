@@ -11,7 +11,13 @@ from gpu_starplast.evidence.profiles import learn_profile
 from gpu_starplast.evidence.terms import Term, Vector
 from gpu_starplast.evidence.walks import make_walk
 from gpu_starplast.model.groundwork import Groundwork, spreads
-from gpu_starplast.model.layer_weights import borrowing, never_lowering, supported, too_small
+from gpu_starplast.model.layer_weights import (
+    LEAST_WALKED,
+    borrowing,
+    never_lowering,
+    supported,
+    too_small,
+)
 from gpu_starplast.model.model import Learned, Model, make_term
 from gpu_starplast.model.recipes import FEW_EDGES, MIXED, RECIPES, Recipe
 from gpu_starplast.numerics.lazy import lazy
@@ -22,8 +28,6 @@ from gpu_starplast.numerics.spectral import embed
 DIMENSIONS = 24
 # The detailed model weighs a dozen features, which these few edges settle. Its profile reads all.
 FEW = 3000
-# Rewirings beside each degree-matched non-pair: only they punish knowing what an assay can see.
-REWIRED = 2
 
 Mask = NDArray[np.bool_]
 
@@ -49,7 +53,8 @@ class FoldTrainer:
             model = self._fit(recipe, used)
         if "layers" not in used:
             return model
-        layers = {"layers": never_lowering(model.coefficients["layers"])}
+        least = np.where(self._supported & ("walks" in used), LEAST_WALKED, 0.0)
+        layers = {"layers": never_lowering(model.coefficients["layers"], least)}
         model = replace(model, coefficients=model.coefficients | layers)
         return borrowing(model, too_small(self.fold.evidence))
 
@@ -161,11 +166,11 @@ class FoldTrainer:
 
 
 def _few(training: Side) -> tuple[Pairs, Pairs]:
-    stream, nulls = training.stream.named("few"), training.nulls
+    """Rewired non-pairs stand beside matched ones: only they punish knowing what an assay sees."""
+    stream = training.stream.named("few")
     edges = training.edges[stream.sample(len(training.edges), FEW)]
     drawn = [
-        nulls.draw("degree_matched", edges, stream),
-        nulls.rewirings(edges, REWIRED, stream.named("rewired"))[0],
+        training.nulls.draw(null, edges, stream) for null in ("degree_matched", "configuration")
     ]
     return edges, Pairs.join(stream.xp, drawn)
 

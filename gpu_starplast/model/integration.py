@@ -14,25 +14,28 @@ from gpu_starplast.evidence.walks import make_walk
 from gpu_starplast.model.calibration import Gate, platt
 from gpu_starplast.model.crossvalidation import MATCHED, FoldResult
 from gpu_starplast.model.groundwork import Groundwork
-from gpu_starplast.model.layer_weights import borrowing, too_small
+from gpu_starplast.model.layer_weights import (
+    LEAST_WALKED,
+    borrowing,
+    has_weight,
+    never_lowering,
+    too_small,
+)
 from gpu_starplast.model.model import ALL_LAYERS, Learned, Model, Scorer
 from gpu_starplast.numerics.spectral import Embedding
 
 INTEGRATED = "integrated"
-# Standard errors above chance at which a layer is predictable. A profile fits even a random
-# layer's training edges, and would bring that noise into the mean.
-PREDICTABLE = 3.0
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """The results include the integrated model, as `INTEGRATED`."""
 
-    results: dict[str, FoldResult]  # by layer
+    results: dict[str, FoldResult]  # by fold
     gate: Gate
     ranking: str  # the recipe behind the calibrated models
     scorers: dict[str, Scorer]  # calibrated; by layer, and `ALL_LAYERS`
-    voters: list[str]  # the layers whose folds make the integrated model
+    voters: list[str]  # the folds that make the integrated model
     borrowers: list[str]
 
 
@@ -45,14 +48,15 @@ def integrate(
 ) -> Outcome:
     backend, gate = everything.backend, _gate(list(results.values()))
     ranking = "embedding" if asked == "logistic" and gate.is_open else asked
-    predictable = [layer for layer, result in results.items() if _is_predictable(result, ranking)]
-    voters = predictable if predictable and ranking == "detailed" else list(results)
-    tested = [results[layer].models[ranking] for layer in voters]
-    final = [results[layer].final(ranking) for layer in voters]
-    borrowers = _borrowers(everything, [f for f in folds if f.layer in voters], final, predictable)
+    predictable = [fold for fold in folds if results[fold.name].is_predictable(ranking)]
+    voting = predictable if predictable and ranking == "detailed" else folds
+    voters = [fold.name for fold in voting]
+    tested = [results[name].models[ranking] for name in voters]
+    final = [results[name].final(ranking) for name in voters]
+    borrowers = _borrowers(everything, voting, final, [fold.layer for fold in predictable])
 
     def test(fold: Fold) -> Vector:
-        result = results[fold.layer]
+        result = results[fold.name]
         model = borrowing(mean_model(backend, tested, result.models[ranking]), borrowers)
         return backend.to_host(Scorer(model, fold.evidence).logits(result.held_out.pairs))
 
@@ -67,8 +71,8 @@ def integrate(
         return replace(model, learned=replace(model.learned, walk=walk))
 
     def finish(fold: Fold) -> Scorer:
-        result = results[fold.layer]
-        logits = result.logits[INTEGRATED] = intercept + slope * raw[fold.layer]
+        result = results[fold.name]
+        logits = result.logits[INTEGRATED] = intercept + slope * raw[fold.name]
         result.figures[INTEGRATED] = measure(result.held_out, logits, everything.genes)
         scaling = platt(backend, *result.matched(result.logits[ranking]))
         model = result.final(ranking).rescaled(*scaling)
@@ -76,10 +80,11 @@ def integrate(
             return Scorer(walking_everything(model, [fold.layer]), everything)
         return Scorer(model, fold.evidence)
 
-    by_layer = dict(zip(results, backend.map(finish, folds), strict=True))
+    finished = zip(folds, backend.map(finish, folds), strict=True)
+    by_layer = {fold.layer: scorer for fold, scorer in finished if fold.name == fold.layer}
     integrated = borrowing(mean_model(backend, final), borrowers).rescaled(intercept, slope)
     layers = np.array(everything.layers)
-    integrated = walking_everything(integrated, layers[_has_weight(integrated)].tolist())
+    integrated = walking_everything(integrated, layers[has_weight(integrated)].tolist())
     scorers = {ALL_LAYERS: Scorer(integrated, everything)} | by_layer
     return Outcome(results, gate, ranking, scorers, voters, layers[borrowers].tolist())
 
@@ -107,6 +112,9 @@ def mean_model(backend: Backend, models: list[Model], own: Model | None = None) 
             learned = replace(learned, embedding=_joined(backend, sources))
         else:
             mean[name] = np.mean([model.coefficients[name] for model in models], axis=0)
+    if learned.walk:
+        least = LEAST_WALKED * np.max([has_weight(model) for model in models], axis=0)
+        mean["layers"] = never_lowering(mean["layers"], least)
     return Model(float(np.mean([model.intercept for model in models])), mean, learned)
 
 
@@ -124,17 +132,8 @@ def _borrowers(
 ) -> np.ndarray:
     """The layers that are too small, that no fold could read, or that are real but met no other."""
     read = np.isin(everything.layers, [layer for fold in folds for layer in fold.evidence.layers])
-    weighed = np.sum([_has_weight(model) for model in models], axis=0) > 0
+    weighed = np.sum([has_weight(model) for model in models], axis=0) > 0
     return too_small(everything) | ~read | (np.isin(everything.layers, predictable) & ~weighed)
-
-
-def _has_weight(model: Model) -> np.ndarray:
-    return np.abs(model.coefficients["layers"]).reshape(-1, 2).sum(axis=1) > 0
-
-
-def _is_predictable(result: FoldResult, name: str) -> bool:
-    auroc = result.figures[name]["configuration"].auroc
-    return auroc.value > 0.5 + PREDICTABLE * auroc.standard_error
 
 
 def _gate(results: list[FoldResult]) -> Gate:

@@ -15,6 +15,8 @@ from gpu_starplast.model.model import Model
 SUPPORT = 4.0
 # Logits for an edge when no layer at all could be weighed: about seven to one.
 UNWEIGHED = 2.0
+# An edge that walks may take adds to its genes' degrees, which thins their other paths a little.
+LEAST_WALKED = 0.2
 
 
 def supported(in_positives: Vector, in_negatives: Vector, share: float) -> NDArray[np.bool_]:
@@ -23,11 +25,15 @@ def supported(in_positives: Vector, in_negatives: Vector, share: float) -> NDArr
     return in_positives - share * hits > SUPPORT * np.sqrt(hits * share * (1 - share))
 
 
-def never_lowering(coefficients: Vector) -> Vector:
-    """The effects of a layer's weakest and strongest edges, each held at zero or above."""
+def never_lowering(coefficients: Vector, least: Vector) -> Vector:
+    """The effects of a layer's weakest and strongest edges, each held at its `least` or above."""
     slopes, bases = coefficients.reshape(-1, 2).T
-    weakest, strongest = np.maximum(bases, 0), np.maximum(bases + slopes, 0)
+    weakest, strongest = np.maximum(bases, least), np.maximum(bases + slopes, least)
     return np.column_stack([strongest - weakest, weakest]).ravel()
+
+
+def has_weight(model: Model) -> NDArray[np.bool_]:
+    return np.abs(model.coefficients["layers"]).reshape(-1, 2).sum(axis=1) > 0
 
 
 def too_small(evidence: Evidence) -> NDArray[np.bool_]:

@@ -13,13 +13,14 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.evidence import gather_evidence
 from gpu_starplast.inputs.dataset import Dataset
-from gpu_starplast.model.crossvalidation import fit_folds
+from gpu_starplast.model.crossvalidation import fit_folds, unread_fold
 from gpu_starplast.model.groundwork import lay_groundwork
 from gpu_starplast.model.integration import integrate
 from gpu_starplast.model.recipes import REPORTED
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.space.contents import Contents, describe_sources
-from gpu_starplast.space.preparation import banned_evidence, make_folds, target_layers
+from gpu_starplast.space.hit_rates import measure_hit_rates
+from gpu_starplast.space.preparation import banned_evidence, fold_beside, make_folds, target_layers
 from gpu_starplast.space.ranking import rank_pairs
 from gpu_starplast.space.settings import Settings
 from gpu_starplast.space.space import Space
@@ -66,13 +67,27 @@ def build(
             groundwork = lay_groundwork(evidence, REPORTED[model], stream)
         with stage("fitting and testing"):
             results = fit_folds(folds, groundwork, model, workers)
+            unread = unread_fold(folds, results, model)
+            beside = unread and fold_beside(data, unread, settings)
+            if beside and not beside.shortfall:
+                folds.append(beside)
+                results |= fit_folds([beside], groundwork, model, workers)
         with stage("calibrating"):
             outcome = integrate(evidence, groundwork, folds, results, model)
         with stage("ranking pairs"):
             rankings = rank_pairs(evidence, outcome, settings, workers)
+            hit_rates = measure_hit_rates(evidence, folds, outcome, settings)
         with stage("reporting"):
             report = tabulate(
-                data, evidence, banned, folds, shortfalls, outcome, rankings, groundwork.sample
+                data,
+                evidence,
+                banned,
+                folds,
+                shortfalls,
+                outcome,
+                rankings,
+                groundwork.sample,
+                hit_rates,
             )
             record = {
                 "version": __version__,
@@ -99,7 +114,7 @@ def _usable(folds: list[Fold], backend: Backend) -> tuple[list[Fold], list[str]]
     if all(shortfalls):
         raise InputError(
             f"There is too little to learn from: {'; '.join(shortfalls)}. One measured layer of "
-            "about 500 edges is enough; add one with --edges, or add these files to an organism."
+            "about 600 edges is enough; add one with --edges, or add these files to an organism."
         )
     usable = [fold for fold, lack in zip(folds, shortfalls, strict=True) if not lack]
     return usable, list(filter(None, shortfalls))

@@ -6,6 +6,8 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.folds import Fold, hold_out_groups, make_fold
 from gpu_starplast.evidence import guard
 from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.restating import restating
+from gpu_starplast.evidence.shapes import find_shapes
 from gpu_starplast.inputs.dataset import Dataset
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.space.settings import Settings
@@ -31,11 +33,24 @@ def make_folds(
     data: Dataset, evidence: Evidence, layers: list[str], settings: Settings
 ) -> list[Fold]:
     """One fold a layer. All hold out the same genes, so none trains on another's test."""
-    stream = Stream(evidence.backend.xp, str(settings.seed))
-    groups = data.genes.table["group"].to_numpy(np.int64)
-    held = hold_out_groups(groups, settings.fraction, stream)
+    held, stream = _split(data, evidence, settings)
+    shapes = find_shapes(evidence.backend, evidence.table)
 
     def fold(layer: str) -> Fold:
-        return make_fold(evidence, layer, guard.closure(data, layer), held, stream)
+        declared = evidence.without(guard.closure(data, layer))
+        found = restating(declared, shapes, layer, stream.named("restating", layer))
+        removals = [*declared.removed, *found, *guard.built_on(data, found)]
+        return make_fold(evidence.without(guard.distinct_removals(removals)), layer, held, stream)
 
     return evidence.backend.map(fold, layers)
+
+
+def fold_beside(data: Dataset, fold: Fold, settings: Settings) -> Fold:
+    """A second fold for the layer, which predicts it from its own other edges too."""
+    return make_fold(fold.evidence, fold.layer, *_split(data, fold.evidence, settings), beside=True)
+
+
+def _split(data: Dataset, evidence: Evidence, settings: Settings) -> tuple[np.ndarray, Stream]:
+    stream = Stream(evidence.backend.xp, str(settings.seed))
+    groups = data.genes.table["group"].to_numpy(np.int64)
+    return hold_out_groups(groups, settings.fraction, stream), stream

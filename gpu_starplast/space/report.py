@@ -40,6 +40,10 @@ class Report:
         """Stated against observed shares of edges, among edges and degree-matched non-pairs."""
         return self.table("reliability")
 
+    def hit_rates(self) -> pd.DataFrame:
+        """For each layer, the share of its first gaps among held-out genes that are real edges."""
+        return self.table("hit_rates")
+
     def removed(self) -> pd.DataFrame:
         """What the guard took out of the whole space (no `fold`) or of one fold, and why."""
         return self.table("removed")

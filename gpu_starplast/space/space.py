@@ -17,9 +17,11 @@ from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.space.contents import ALL_LAYERS, Contents, choose_layer
 from gpu_starplast.space.expansion import Expansion, expand
+from gpu_starplast.space.gaps import Request, choose_gaps, named_genes
 from gpu_starplast.space.graphs import GeneGraph, choose_graph
 from gpu_starplast.space.pair_table import best_first, evidence_table, pair_table, score_table
 from gpu_starplast.space.report import Report
+from gpu_starplast.space.settings import PER_GENE, PER_MODULE
 from gpu_starplast.space.storage import read_space, write_space
 
 if TYPE_CHECKING:
@@ -63,9 +65,39 @@ class Space:
         pairs = Pairs.join(np, found)
         return pair_table(self.contents, scorer, pairs, scorer.logits(pairs))
 
-    def gaps(self, top: int = 50, *, layer: str | None = None, per_gene: int = 0) -> pd.DataFrame:
-        """The most probable pairs that no layer records."""
-        return self.to_frame(top, kind="inferred")
+    def gaps(
+        self,
+        top: int = 50,
+        *,
+        layer: str | None = None,
+        per_gene: int | None = None,
+        per_module: int | None = None,
+        genes: str | Iterable[str] | None = None,
+        label: str | None = None,
+        within: bool = False,
+        quiet_genes: bool = False,
+    ) -> pd.DataFrame:
+        """The most probable pairs that no layer records, or that `layer` lacks.
+
+        A gene is listed at most `per_gene` times (3) and a module `per_module` times (10); 0 lifts
+        a cap, and lifting the first lifts the second unless that is given. Silent and thinly
+        measured genes are left out, unless `quiet_genes`. `genes` and `label` ("compartment=ER")
+        keep the gaps of those genes, or with `within` among them, and lift their caps.
+        """
+        named = named_genes(self.contents, genes, label)
+        if per_gene is None:
+            per_gene = 0 if within and named is not None else PER_GENE
+        if per_module is None:
+            per_module = PER_MODULE if per_gene and named is None else 0
+        for name, value in (("top", top), ("per_gene", per_gene), ("per_module", per_module)):
+            _require_count(name, value)
+        scorer, request = (
+            self.scorer(layer),
+            Request(top, per_gene, per_module, named, within, quiet_genes),
+        )
+        return pair_table(
+            self.contents, scorer, *choose_gaps(self.contents, scorer, self._key(layer), request)
+        )
 
     def to_frame(self, top: int | None = None, *, kind: str | None = None) -> pd.DataFrame:
         """The stored pairs, most probable first; `kind` is "measured" or "inferred"."""

@@ -11,6 +11,7 @@ from gpu_starplast.evaluation.nulls import NULLS
 from gpu_starplast.evaluation.selftest import MARGIN
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
+from gpu_starplast.evidence.restating import FOUND
 from gpu_starplast.inputs.dataset import Dataset
 from gpu_starplast.model.crossvalidation import MATCHED
 from gpu_starplast.model.integration import INTEGRATED, Outcome
@@ -20,6 +21,8 @@ from gpu_starplast.space.report import Report
 
 # Of the reference sample: enough to give a weight to two figures.
 WEIGHED_PAIRS = 1000
+# Columns named in a note; the table `removed` has them all.
+NAMED = 3
 
 
 def tabulate(
@@ -31,6 +34,7 @@ def tabulate(
     outcome: Outcome,
     rankings: dict[str, Ranking],
     sample: Pairs,
+    hit_rates: pd.DataFrame,
 ) -> Report:
     results = list(outcome.results.values())
     scorers = outcome.scorers
@@ -40,13 +44,13 @@ def tabulate(
         for null in NULLS
     }
     per_layer = [
-        {"layer": fold.layer, "train_edges": len(fold.training.edges), "model": model, "null": null}
-        | outcome.results[fold.layer].figures[model][null].row()
+        {"layer": fold.name, "train_edges": len(fold.training.edges), "model": model, "null": null}
+        | outcome.results[fold.name].figures[model][null].row()
         for fold in folds
         for model, null in pooled
     ]
     removed = [("", r.what, r.name, r.reason) for r in banned]
-    removed += [(f.layer, r.what, r.name, r.reason) for f in folds for r in f.evidence.removed]
+    removed += [(f.name, r.what, r.name, r.reason) for f in folds for r in f.evidence.removed]
     sample = sample[:: max(len(sample) // WEIGHED_PAIRS, 1)]
     by_layer = dict(
         zip(
@@ -72,6 +76,7 @@ def tabulate(
         "weights": pd.DataFrame(weights, columns=["source", "weight", "folds_used", "title"]),
         "layer_weights": pd.DataFrame(layer_weights, columns=["layer", "source", "weight"]),
         "reliability": _reliability(outcome),
+        "hit_rates": hit_rates,
         "removed": pd.DataFrame(removed, columns=["fold", "what", "name", "reason"]),
     }
     facts = _sizes(data, evidence, rankings[ALL_LAYERS]) | _headlines(pooled, outcome)
@@ -132,8 +137,16 @@ def _notes(
         for layer in outcome.results
         if layer not in outcome.voters
     ]
+    for fold in folds:
+        found = [each.name for each in fold.evidence.removed if each.reason.startswith(FOUND)]
+        if found and fold.name == fold.layer:
+            more = f" and {len(found) - NAMED} more" if len(found) > NAMED else ""
+            notes.append(
+                f"Left out of the fold of {fold.layer}, which they were found to restate: "
+                f"{', '.join(found[:NAMED])}{more}."
+            )
     return notes + [
-        f"With nothing else to read, {fold.layer} is predicted from its own other edges. That is "
+        f"For want of other networks, {fold.layer} is predicted from its own other edges. That is "
         "the weaker test: it shows that the network is consistent, not that it is right."
         for fold in folds
         if fold.is_lone
