@@ -1,5 +1,6 @@
 """The commands, and turning errors into messages."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -54,6 +55,9 @@ def _about(
 
 
 def main() -> None:
+    # A piped table is a file like any other, and the locale may lack a product's Greek letters.
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="gpu-starplast")
     except StarplastError as error:

@@ -16,6 +16,7 @@ from gpu_starplast.cli.options import (
     Tables,
 )
 from gpu_starplast.cli.output import check_output, emit, progress, say
+from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable
 from gpu_starplast.space.settings import MODELS, REWIRINGS, SEARCHES, Settings
 
@@ -49,6 +50,9 @@ def build(
     """Build and evaluate a space; show the verdict, the three nulls and the first gaps."""
     if output:
         check_writable(output)
+        inputs = [*(edges or ()), *(tables or ()), *([Path(dataset)] if dataset else ())]
+        if output.exists() and output.resolve() in map(Path.resolve, inputs):
+            raise InputError(f"{output} is an input. Give the space another name, like my.space.")
     with progress() as tell:
         tell("reading the dataset")
         data = gs.load_dataset(dataset, edges=edges or (), tables=tables or (), backend=backend)

@@ -31,6 +31,8 @@ def emit(frame: "pd.DataFrame", output: Path | None = None) -> None:
         _pretty(frame)
     else:
         write_text(frame, sys.stdout)
+        # A closed pipe must show now, while the command can still end quietly.
+        sys.stdout.flush()
 
 
 def check_output(output: Path | None) -> None:

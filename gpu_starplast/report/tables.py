@@ -1,5 +1,6 @@
 """Writing a table to a file. Users' text stays text, in spreadsheets too."""
 
+import csv
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
@@ -10,7 +11,7 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable, replacing
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain number or a lone sign.
-_FORMULA = r"^\s*(?:[=@]|[+-].*[^\d.eE+-]|[+-]\d+[+-])"
+_FORMULA, _NUMBER = r"\s*[=@+-]", r"\s*[+-](?:\d*\.?\d+(?:[eE][+-]?\d+)?)?\s*"
 # A sheet's rows, less the header.
 SHEET_ROWS = 2**20 - 1
 
@@ -33,16 +34,28 @@ def table_writer(path: str | Path) -> Callable[[pd.DataFrame, Path], None]:
 
 def write_text(frame: pd.DataFrame, target: Path | IO[str], separator: str = "\t") -> None:
     """CSV or TSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    guarded = frame.copy(deep=False)
+    guarded, has_return = frame.copy(deep=False), False
     for name, column in frame.items():
         if pd.api.types.is_numeric_dtype(column):
             continue
-        distinct = pd.Series(
-            [text for text in column.unique().tolist() if isinstance(text, str)], dtype=str
-        )
-        if len(risky := distinct[distinct.str.contains(_FORMULA)]):
-            guarded[name] = column.mask(column.isin(risky), "'" + column.astype(str))
-    guarded.to_csv(target, sep=separator, index=False, lineterminator="\n")
+        texts = _distinct_texts(column)
+        has_return |= texts.str.contains("\r", regex=False).any()
+        if risky := _formulas(texts):
+            guarded[name] = column.astype(object).mask(column.isin(risky), "'" + column.astype(str))
+    guarded = guarded.rename(
+        columns={n: f"'{n}" for n in _formulas(_distinct_texts(frame.columns))}
+    )
+    # Before Python 3.13, a carriage return is not quoted unless all text is, and starts a new row.
+    quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
+    guarded.to_csv(target, sep=separator, index=False, lineterminator="\n", quoting=quoting)
+
+
+def _distinct_texts(cells: pd.Series | pd.Index) -> pd.Series:
+    return pd.Series([text for text in cells.unique().tolist() if isinstance(text, str)], dtype=str)
+
+
+def _formulas(texts: pd.Series) -> list[str]:
+    return texts[texts.str.match(_FORMULA) & ~texts.str.fullmatch(_NUMBER)].tolist()
 
 
 def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
