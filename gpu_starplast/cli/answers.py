@@ -14,9 +14,7 @@ from gpu_starplast.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-GeneNames = Annotated[
-    list[str] | None, Argument(metavar="[GENE...]", help="Ids, symbols or aliases.")
-]
+GeneNames = Annotated[list[str] | None, Argument(metavar="GENE", help="Ids, symbols or aliases.")]
 GeneFile = Annotated[
     Path | None, Option("--genes", help="A file that lists genes, or a table with a gene column.")
 ]
