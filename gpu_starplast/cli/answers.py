@@ -33,7 +33,7 @@ def expand(
 ) -> None:
     """Likely further members of a gene list, and how well the list finds its own members."""
     check_output(output)
-    found = gs.load_space(space).expand(_listed(names, genes), top, layer=layer)
+    found = gs.load_space(space).expand(_listed(names, genes, output), top, layer=layer)
     _emit(found.summary() if table == "summary" else getattr(found, table), output)
     say(repr(found))
 
@@ -51,7 +51,7 @@ def annotate(
 ) -> None:
     """Call a label for unlabelled genes by a vote of neighbours, and test such calls."""
     check_output(output)
-    asked = [listed] if (listed := _listed(names, genes)) else []
+    asked = [listed] if (listed := _listed(names, genes, output)) else []
     if asked and table not in ("calls", "votes"):
         raise InputError(f"The {table} table is of all genes. Leave out the genes or --table.")
     with progress() as tell:
@@ -76,7 +76,11 @@ def export(
 
     graph_writers(output)
     graph = gs.load_space(space).graph(
-        _listed(names, genes) or None, k=k, top=top, kind=kind, min_probability=min_probability
+        _listed(names, genes, output) or None,
+        k=k,
+        top=top,
+        kind=kind,
+        min_probability=min_probability,
     )
     written = ", ".join(map(str, export_graph(graph, output)))
     say(f"Wrote {len(graph.genes):,} genes and {len(graph.pairs):,} pairs to {written}.")
@@ -96,9 +100,11 @@ def _emit(frame: "pd.DataFrame", output: Path | None) -> None:
     emit(frame, output)
 
 
-def _listed(names: list[str] | None, file: Path | None) -> list[str]:
+def _listed(names: list[str] | None, file: Path | None, output: Path | None) -> list[str]:
     if not file:
         return names or []
+    if output and output.resolve() == file.resolve():
+        raise InputError(f"{output} is the gene list. Give the output another name.")
     from gpu_starplast.inputs.pairs import read_gene_list
 
     return [*(names or []), *read_gene_list(file)]

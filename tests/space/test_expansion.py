@@ -121,3 +121,10 @@ def test_the_command_joins_typed_and_listed_genes(space, tmp_path):
     table = pd.read_csv(StringIO(run.stdout), sep="\t")
     assert table["gene"].tolist() == space.expand(genes).candidates["gene"].tolist()
     assert "unknown: nobody" in run.stderr and f"of {len(genes)} members" in run.stderr
+
+
+def test_the_gene_list_is_never_written_over(space, tmp_path):
+    space.save(saved := tmp_path / "s.space")
+    (listed := tmp_path / "genes.csv").write_text("G000010\n")
+    run = CliRunner().invoke(app, ["expand", str(saved), "--genes", str(listed), "-o", str(listed)])
+    assert "another name" in str(run.exception) and listed.read_text() == "G000010\n"
