@@ -71,7 +71,7 @@ class NumpyBackend:
         return _over_shared(loops.dot_shared, offsets, partners, weights, a, b)
 
     def sum_partners(self, offsets: Array, partners: Array, weights: Array, block: Array) -> Array:
-        block, out = np.ascontiguousarray(block), np.empty((len(offsets) - 1, block.shape[1]))
+        block, out = np.ascontiguousarray(block), _on_cache_lines(len(offsets) - 1, block.shape[1])
         steps = (len(partners) + len(out)) * block.shape[1]
         loops.sum_partners(len(out), steps, offsets, partners, weights, block, out)
         return out
@@ -100,3 +100,10 @@ def _over_shared(
     steps = 3 * int(degrees[other].sum()) + len(a)
     loop(len(a), steps, offsets, partners, values, order, hub, other, out)
     return out
+
+
+def _on_cache_lines(height: int, width: int) -> Array:
+    """A result is often the next block, whose rows are fetched at random, a line at a time."""
+    spare = np.empty(height * width + 8)
+    start = -spare.ctypes.data % 64 // 8
+    return spare[start : start + height * width].reshape(height, width)

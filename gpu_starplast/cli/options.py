@@ -1,9 +1,17 @@
 """Arguments and options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+
+def _quiet_dask(address: str | None) -> str | None:
+    """Dask logs a traceback for each lost connection, which we report in a line."""
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
+    return address
+
 
 DatasetName = Annotated[
     str | None,
@@ -22,6 +30,9 @@ LayerName = Annotated[
 ]
 BackendName = Annotated[str, Option("--backend", help="auto, rapids, cupy or numpy.")]
 Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Share the work out on this Dask cluster.")
+    str | None,
+    Option(
+        metavar="ADDRESS", callback=_quiet_dask, help="Share the work out on this Dask cluster."
+    ),
 ]
 Seed = Annotated[int, Option(help="Decides every random draw.")]

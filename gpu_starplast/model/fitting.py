@@ -48,7 +48,7 @@ class FoldTrainer:
         used = {term: self._used(term) for term in recipe.terms}
         model = self._fit(recipe, used)
         # More evidence must never lower a pair: what would, leaves, and the rest is refitted.
-        while recipe.monotone and (wrong := _negative(model)):
+        while recipe.monotone and (wrong := _most_negative(model)):
             used |= {term: used[term] & ~mask for term, mask in wrong.items()}
             model = self._fit(recipe, used)
         if "layers" not in used:
@@ -175,7 +175,8 @@ def _few(training: Side) -> tuple[Pairs, Pairs]:
     return edges, Pairs.join(stream.xp, drawn)
 
 
-def _negative(model: Model) -> dict[str, Mask]:
+def _most_negative(model: Model) -> dict[str, Mask]:
     """Layers are left to `never_lowering`: a layer's two features only mean something together."""
-    masks = {name: values < 0 for name, values in model.coefficients.items() if name != "layers"}
-    return {name: mask for name, mask in masks.items() if mask.any()}
+    others = {name: values for name, values in model.coefficients.items() if name != "layers"}
+    lowest = min(values.min(initial=0) for values in others.values())
+    return {name: values == lowest for name, values in others.items()} if lowest < 0 else {}

@@ -17,7 +17,7 @@ from gpu_starplast.numerics.streams import Stream
 # Recorded pairs, and as many random ones: enough to give even a small layer a spread.
 SAMPLE = 20_000
 # A gene's partners in each layer that a walk may take. More would let cliques drown the rest.
-WALKED_PARTNERS = 25
+WALKED_PARTNERS = 15
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ SUPPORT = 4.0
 # Logits for an edge when no layer at all could be weighed: about seven to one.
 UNWEIGHED = 2.0
 # An edge that walks may take adds to its genes' degrees, which thins their other paths a little.
-LEAST_WALKED = 0.2
+LEAST_WALKED = 0.4
 
 
 def supported(in_positives: Vector, in_negatives: Vector, share: float) -> NDArray[np.bool_]:

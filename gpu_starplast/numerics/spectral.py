@@ -14,7 +14,7 @@ from gpu_starplast.numerics.streams import Stream
 SPARE = 8
 # Products with the graph. A fixed number keeps the result a smooth function of the seeded start,
 # so backends agree to round-off whether or not it has converged.
-PRODUCTS = 20
+PRODUCTS = 12
 # How much one vector may outgrow another between orthonormalisations; it multiplies round-off.
 GROWTH = 1e3
 # Singular values closer than this count as equal: round-off could rotate their vectors.
@@ -38,6 +38,9 @@ def embed(graph: Graph, dimensions: int, stream: Stream) -> Embedding:
     products = PRODUCTS
     while True:
         block = _orthonormal(backend, block)
+        if products <= 0:
+            # One pass leaves the square of the condition number in round-off.
+            block = _orthonormal(backend, block)
         image = scale * graph.sum_partners(scale * block)
         # Squared, so that the vectors of s and -s, which mix freely, all get the value s.
         squares, rotation = np.linalg.eigh(backend.to_host(image.T @ image))
@@ -57,11 +60,8 @@ def embed(graph: Graph, dimensions: int, stream: Stream) -> Embedding:
 
 
 def _orthonormal(backend: Backend, block: Array) -> Array:
-    """Cholesky QR twice: one pass leaves the square of the condition number in round-off."""
-    for _ in range(2):
-        factor = np.linalg.cholesky(backend.to_host(block.T @ block))
-        block = block @ backend.xp.asarray(np.linalg.inv(factor).T)
-    return block
+    factor = np.linalg.cholesky(backend.to_host(block.T @ block))
+    return block @ backend.xp.asarray(np.linalg.inv(factor).T)
 
 
 def _chebyshev(

@@ -26,7 +26,7 @@ class Request(NamedTuple):
 
     top: int
     per_gene: int
-    per_module: int
+    per_module: int | None
     named: Array | None  # marks the genes of a filter
     within: bool
     quiet: bool
@@ -73,9 +73,9 @@ def choose_gaps(
     floors = _floors(len(both), pairs, logits, settings["knn"]) if searched_all else None
     pairs, logits = wanted.among(pairs, logits)
 
-    is_capped = per_module or 0 < per_gene <= settings["knn"]
+    is_capped = per_module != 0 or 0 < per_gene <= settings["knn"]
     if floors is not None and top and (named is not None or not is_capped):
-        depth = top * (1 if not per_gene and not per_module else max(settings["knn"], 1))
+        depth = top * (1 if not per_gene and per_module == 0 else max(settings["knn"], 1))
         pairs, logits = _deepened(scorer, wanted, pairs, logits, floors, depth)
     order = best_first(pairs, logits)
     exempt = set() if named is None or within else set(np.flatnonzero(named).tolist())

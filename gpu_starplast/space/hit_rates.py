@@ -13,7 +13,7 @@ from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.search import best_partners
 from gpu_starplast.space.pair_table import best_first
-from gpu_starplast.space.settings import PER_GENE, PER_MODULE, Settings
+from gpu_starplast.space.settings import PER_GENE, Settings
 from gpu_starplast.space.shortlist import shortlist
 
 COLUMNS = ("layer", "top", "hits", "hit_rate", "base_rate")
@@ -49,7 +49,7 @@ def _hit_rate(fold: Fold, scorer: Scorer, loud: Array, knn: int) -> tuple[int, i
     is_edge = backend.to_host(fold.test.nulls.avoided[network.graph.edge_numbers(pairs)])
     keys, first = np.unique(backend.to_host(pairs.keys()), return_index=True)
     order = best_first(Pairs.from_keys(keys), backend.to_host(logits)[first])
-    listed = first[order[shortlist(Pairs.from_keys(keys[order]), TOP, PER_GENE, PER_MODULE)]]
+    listed = first[order[shortlist(Pairs.from_keys(keys[order]), TOP, PER_GENE, None)]]
     own = network.edges[network.members(fold.layer)]
     base_rate = int((eligible[own.a] & eligible[own.b]).sum()) / (
         len(members) * (len(members) - 1) / 2

@@ -21,7 +21,7 @@ from gpu_starplast.space.gaps import Request, choose_gaps, named_genes
 from gpu_starplast.space.graphs import GeneGraph, choose_graph
 from gpu_starplast.space.pair_table import best_first, evidence_table, pair_table, score_table
 from gpu_starplast.space.report import Report
-from gpu_starplast.space.settings import PER_GENE, PER_MODULE
+from gpu_starplast.space.settings import PER_GENE
 from gpu_starplast.space.storage import read_space, write_space
 
 if TYPE_CHECKING:
@@ -79,18 +79,19 @@ class Space:
     ) -> pd.DataFrame:
         """The most probable pairs that no layer records, or that `layer` lacks.
 
-        A gene is listed at most `per_gene` times (3) and a module `per_module` times (10); 0 lifts
-        a cap, and lifting the first lifts the second unless that is given. Silent and thinly
-        measured genes are left out, unless `quiet_genes`. `genes` and `label` ("compartment=ER")
-        keep the gaps of those genes, or with `within` among them, and lift their caps.
+        A gene is listed at most `per_gene` times (3), and a module `per_module` times (10, or more
+        if the list needs them). 0 lifts a cap; lifting the first lifts the second, unless that is
+        given. Silent and thinly measured genes are left out, unless `quiet_genes`. `genes` and
+        `label` ("compartment=ER") keep the gaps of those genes, or with `within` the gaps among
+        them, and lift their caps.
         """
         named = named_genes(self.contents, genes, label)
         if per_gene is None:
             per_gene = 0 if within and named is not None else PER_GENE
-        if per_module is None:
-            per_module = PER_MODULE if per_gene and named is None else 0
+        if per_module is None and (not per_gene or named is not None):
+            per_module = 0
         for name, value in (("top", top), ("per_gene", per_gene), ("per_module", per_module)):
-            _require_count(name, value)
+            _require_count(name, value or 0)
         scorer, request = (
             self.scorer(layer),
             Request(top, per_gene, per_module, named, within, quiet_genes),
