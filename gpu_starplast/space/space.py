@@ -109,7 +109,9 @@ class Space:
         if kind is not None:
             if kind not in KINDS:
                 raise InputError(f"kind must be {' or '.join(KINDS)}, not {kind!r}.")
-            chosen = self.contents.evidence.graph.contains(pairs) == (kind == "measured")
+            # The graph's own look-up of this many pairs would wait for Numba to load.
+            edges = self.contents.evidence.network.edges
+            chosen = np.isin(pairs.keys(), edges.keys(), assume_unique=True) == (kind == "measured")
             pairs, logits = pairs[chosen], logits[chosen]
         order = best_first(pairs, logits, top)
         return pair_table(self.contents, self.scorer(), pairs[order], logits[order])
