@@ -219,10 +219,8 @@ def test_gaps_sort_filter_and_follow_the_layer(reader, page, space):
     reader.until(lambda: reader.gap_rows() == rows(gaps)[:50])
     reader.find("#gaps-table tr:nth-child(3) td.number").click()
     assert reader.text("#gaps-evidence strong") == f"{gaps['probability'].iloc[2]:.3f}"
-    rates = space.report.table("hit_rates").query("layer == 'xlms'")
-    assert reader.texts("#hit-rates small") == [
-        f"{row.hits:,} of the top {row.top:,}" for row in rates.itertuples()
-    ]
+    (rate,) = space.report.hit_rates().query("layer == 'xlms'").itertuples()
+    assert f"{rate.hits} of the {rate.top} best pairs" in reader.text("#hit-rates")
 
 
 def test_downloads_hold_the_whole_list_as_text(reader, page, space):

@@ -32,7 +32,7 @@ def page_content(space: Space) -> dict[str, Any]:
         "summary": _records(report.summary()),
         "isSound": _is_sound(report.frame()),
         "notes": report.notes,
-        "tables": {name: _records(report.tables[name]) for name in TABLES if name in report.tables},
+        "tables": {name: _records(report.tables[name]) for name in TABLES},
         "sources": [
             [source, _about(contents, source)]
             for source in sorted({*sources, *contents.evidence.layers})

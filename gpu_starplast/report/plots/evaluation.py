@@ -66,7 +66,7 @@ def plot_layers(space: Space, *, integrated: bool = False) -> Figure:
     for axes, rows in _panels(figure, table):
         _draw_intervals(axes, rows, "auroc", first=-0.16, color=COLOURS["ink"])
         _draw_intervals(axes, rows, "gap_auroc", first=0.16, color=COLOURS["muted"], mfc="white")
-        name_rows(axes, [short(space.contents.title(layer), 26) for layer in rows["layer"]])
+        name_rows(axes, [short(space.contents.title(layer), 36) for layer in rows["layer"]])
     return finish(
         figure,
         f"Each layer, hidden and found by {'the integrated' if integrated else 'its own'} model",
@@ -133,7 +133,7 @@ def plot_selftest(result: pd.DataFrame) -> Figure:
             outcome = (
                 f"AUROC {row.observed:.3f} on {row.hidden_edges:,} links, p = {row.p_value:.3g}"
             )
-        title = f"{short(row.layer, 26)}: {row.verdict} ({outcome})"
+        title = f"{short(row.layer, 36)}: {row.verdict} ({outcome})"
         axes.set_title(title, loc="left", fontsize=FONT_SIZE)
     axes.set_xlabel(captions.AUROC)
     return finish(

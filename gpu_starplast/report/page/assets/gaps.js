@@ -3,6 +3,7 @@
 // Rows added at a time: a few screens, drawn without a pause.
 const GAPS_STEP = 50;
 const GAP_ENDS = [COLUMN.gene("Gene", "a"), COLUMN.gene("Partner", "b"), COLUMN.probability];
+const OTHER_LAYERS = { ...COLUMN.kind, title: "In other layers" };
 
 class GapsView {
   constructor() {
@@ -49,32 +50,25 @@ class GapsView {
   list(limit) {
     const { all, kept, set } = this;
     this.limit = limit;
-    this.table.show(kept, [...GAP_ENDS, set.layer ? COLUMN.kind : COLUMN.evidence], limit);
+    this.table.show(kept, [...GAP_ENDS, set.layer ? OTHER_LAYERS : COLUMN.evidence], limit);
     byId("gaps-more").hidden = kept.length <= limit;
     put(byId("gaps-count"),
       kept.length < all.length && `${whole(kept.length)} of `, `${counted(all.length, "gap")}`,
       kept.length > limit ? `, the first ${whole(limit)} on show; a download has them all. ` : ". ",
       all.length === data.gapLimit && `The list is cut short at ${whole(all.length)}. `,
-      "Each gene and each complex has only a few places in it; a gene's own view has more.");
+      "A gene or a complex gets only a few places, and silent or thinly measured genes get none.");
   }
 }
 
 /** What the top of a list is worth at the real rarity of links, which the probability flatters. */
 function hitRates(layer) {
-  const rows = (data.tables.hit_rates ?? []).filter((row) => row.layer === layer && row.top);
-  if (!rows.length) {
-    return layer
-      ? "No hit rate was measured for this layer."
-      : "To see how often such a list is right, choose a layer above: each has a measured hit rate.";
-  }
-  const rate = ({ top, hits, hit_rate }) =>
-    html("span", { class: "rate" },
-      html("strong", {}, percent(hit_rate)), html("small", {}, `${whole(hits)} of the top ${whole(top)}`));
-  return [
+  if (!layer) return "To see how often such a list is right, choose a layer above.";
+  const rate = data.tables.hit_rates.find((row) => row.layer === layer && row.top);
+  if (!rate) return "No hit rate was measured for this layer.";
+  return html("div", { class: "rate" },
+    html("p", {}, html("strong", {}, percent(rate.hit_rate)), html("small", {}, "hit rate")),
     html("p", {},
-      html("b", {}, "Hit rate. "),
-      `With this layer hidden, this many of the best pairs among held-out genes were its `,
-      `real links. Picking at random gives ${percent(rows[0].base_rate)}.`),
-    html("div", { class: "rates" }, rows.map(rate)),
-  ];
+      `When this layer's links were hidden, ${whole(rate.hits)} of the ${whole(rate.top)} best pairs `,
+      `among held-out genes were real links, against ${percent(rate.base_rate)} of all pairs. `,
+      "For the top of this list, that is a better guide than the probabilities."));
 }
