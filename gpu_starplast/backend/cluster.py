@@ -5,8 +5,11 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
+from functools import cache
+from hashlib import sha256
 from importlib.util import find_spec
 from itertools import cycle, zip_longest
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +28,19 @@ MOST_SHARES = 64
 PATIENCE = 120
 
 
+@cache
+def edition() -> str:
+    """The version and a digest of the code, since installs from git share one version number."""
+    root = Path(__file__).parents[2]
+    files = [
+        file
+        for name in ("cpu_fallback", "gpu_starplast")
+        for file in (root / name).rglob("[!.]*.py")
+    ]
+    code = "".join(sorted(file.read_text("utf-8") for file in files))
+    return f"{__version__}+{sha256(code.encode()).hexdigest()[:12]}"
+
+
 @contextmanager
 def connected(client: Any, backend: Backend) -> Iterator["Cluster | None"]:
     """The cluster of a `distributed.Client`, which stays open, or of a scheduler's address."""
@@ -36,10 +52,13 @@ def connected(client: Any, backend: Backend) -> Iterator["Cluster | None"]:
             "A cluster needs Dask. Install with: pip install '.[cluster]' (in the project's folder)"
         )
     from distributed import Client
+    from distributed.comm import get_address_host_port
 
     with ExitStack() as opened:
         if isinstance(client, str) and client.strip():
             try:
+                # A client that fails on a malformed address hangs the program's exit.
+                get_address_host_port(client.strip())
                 client = opened.enter_context(Client(client.strip(), set_as_default=False))
             except (OSError, ValueError) as error:
                 raise BackendError(
@@ -97,7 +116,9 @@ class Cluster:
                 "Start fewer workers or threads, with more memory each."
             ) from error
         except (CancelledError, OSError) as error:
-            raise BackendError(f"The cluster dropped the work ({error}). Run it again.") from error
+            raise BackendError(
+                "The cluster dropped the work. Check that its scheduler is up, and run it again."
+            ) from error
         finally:
             for future in waiting:
                 future.release()
@@ -108,7 +129,7 @@ class Cluster:
             arguments = self._backend.name, parcel.pickled, list(map(self._shared, parcel.arrays))
             # Left alone, Dask would run every task on the worker that got the arrays first.
             wish = {"workers": [place], "allow_other_workers": True}
-            return self._client.submit(run_task, __version__, *arguments, pure=False, **wish)
+            return self._client.submit(run_task, edition(), *arguments, pure=False, **wish)
 
     def _shared(self, array: Array) -> Any:
         if array.nbytes < SHARED_BYTES:
@@ -133,11 +154,14 @@ class Cluster:
 
 
 def run_task(
-    version: str, name: str, pickled: bytes, arrays: list[np.ndarray]
+    wanted: str, name: str, pickled: bytes, arrays: list[np.ndarray]
 ) -> tuple[bytes, list[np.ndarray]]:
     """What a worker runs."""
-    if version != __version__:
-        raise BackendError(f"A worker has gpu-starplast {__version__}; install {version} on it.")
+    if wanted != edition():
+        raise BackendError(
+            f"A worker has gpu-starplast {edition()} and this machine {wanted}. Install the same "
+            "code everywhere, and start the workers again."
+        )
     try:
         backend = get_backend(name)
     except BackendError as error:

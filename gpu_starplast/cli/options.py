@@ -1,6 +1,6 @@
 """Arguments and options that several commands share."""
 
-import os
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 def _quiet_dask(address: str | None) -> str | None:
     """Dask logs a traceback for each lost connection, which we report in a line."""
-    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
+    logging.getLogger("distributed.client").disabled = bool(address)
     return address
 
 

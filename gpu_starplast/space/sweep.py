@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpu_starplast import __version__
 from gpu_starplast.backend.choice import get_backend
-from gpu_starplast.backend.cluster import connected
+from gpu_starplast.backend.cluster import connected, edition
 from gpu_starplast.errors import InputError, StarplastError
 from gpu_starplast.evaluation.nulls import NULLS
 from gpu_starplast.inputs.dataset import Dataset
@@ -93,7 +92,7 @@ def sweep(
     """Build each dataset with each seed: whole, and without each label of `hold_out` in turn.
 
     Each space is saved in `folder` as it is finished. One that is already there, from the same
-    data, settings and version, is not built again. With `client`, a Dask client or a scheduler's
+    data, settings and code, is not built again. With `client`, a Dask client or a scheduler's
     address, each build runs on a worker. `exclude` and `options` are those of `build`.
     """
     tell, folder = progress or (lambda _: None), Path(folder)
@@ -180,7 +179,7 @@ def _jobs(
             banned_evidence(data, without)
             for seed in seeds:
                 own = replace(without, seed=seed)
-                key = sha256(repr((__version__, content, own)).encode()).hexdigest()
+                key = sha256(repr((edition(), content, own)).encode()).hexdigest()
                 yield _Job(name, "".join(held), data, own, backend, key)
 
 

@@ -80,8 +80,8 @@ def test_an_error_on_a_worker_reaches_the_caller(client, monkeypatch):
     workers = cluster.Cluster(client, NumpyBackend())
     with pytest.raises(gs.InputError, match="unknown backend"):
         workers.map(get_backend, ["abacus"])
-    monkeypatch.setattr(cluster, "__version__", "0.0.1")
-    with pytest.raises(gs.BackendError, match=r"install 0\.0\.1"):
+    monkeypatch.setattr(cluster, "edition", lambda: "0.0.1")
+    with pytest.raises(gs.BackendError, match=r"this machine 0\.0\.1"):
         workers.map(abs, [1])
 
 
@@ -143,6 +143,8 @@ def test_a_parcel_holds_no_cache_and_a_reply_nothing_it_was_sent():
 def test_a_cluster_that_cannot_work_is_an_error(monkeypatch):
     with pytest.raises(gs.InputError, match="Dask client"):
         gs.build(DATA, client="")
+    with pytest.raises(gs.BackendError, match="scheme"):
+        gs.build(DATA, client="no such://x")
     monkeypatch.setattr(cluster, "PATIENCE", 0.1)
     with start(n_workers=0) as empty, pytest.raises(gs.BackendError, match="no worker"):
         gs.build(DATA, client=empty)

@@ -47,7 +47,7 @@ def test_a_stopped_sweep_resumes(tmp_path):
     assert written == {file: file.stat().st_mtime_ns for file in written}
 
 
-def test_only_the_same_build_is_reused(tmp_path):
+def test_only_the_same_build_is_reused(tmp_path, monkeypatch):
     first, second = map(Path, gs.sweep(DATA, tmp_path, seeds=[1, 2], **QUICK).builds["file"])
     assert reused(tmp_path, knn=3) == reused(tmp_path, exclude="phase") == [False]
     assert reused(tmp_path, replace(DATA, checksums={"genes.csv": "0"})) == [False]
@@ -55,6 +55,8 @@ def test_only_the_same_build_is_reused(tmp_path):
     assert reused(tmp_path, seeds=[1, 2]) == [True, False]
     first.write_bytes(first.read_bytes()[:-100])
     assert reused(tmp_path, seeds=[1, 2]) == [False, True]
+    monkeypatch.setattr("gpu_starplast.space.sweep.edition", lambda: "0.0.1")
+    assert reused(tmp_path) == [False]
 
 
 def test_any_change_to_a_dataset_changes_its_fingerprint():
