@@ -18,6 +18,8 @@ from gpu_starplast.numerics.streams import Stream
 SAMPLE = 20_000
 # A gene's partners in each layer that a walk may take. More would let cliques drown the rest.
 WALKED_PARTNERS = 15
+# Below this share of its mean, a feature's spread is round-off, and scaling it up breaks the fit.
+CONSTANT = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,5 +58,8 @@ def spreads(backend: Backend, term: Term, pairs: Pairs) -> Vector:
     """Each feature's standard deviation, or 1 where it has none."""
     found = np.zeros(len(term.usable))
     if term.usable.any():
-        found[term.usable] = backend.to_host(term.features(pairs).std(axis=1))
+        features = term.features(pairs)
+        deviations = features.std(axis=1)
+        varies = deviations > CONSTANT * backend.xp.abs(features.mean(axis=1))
+        found[term.usable] = backend.to_host(deviations * varies)
     return np.where(found > 1e-12, found, 1.0)
