@@ -15,6 +15,8 @@ from gpu_starplast.errors import BackendError, InputError
 NAMES = ("rapids", "cupy", "numpy")
 # The modules that each GPU backend imports.
 LIBRARIES = {"rapids": ("cupy", "cudf", "cuml", "pylibcugraph"), "cupy": ("cupy",)}
+# CUDA 13 cannot compile for older cards, though their driver may say that it runs CUDA 13.
+OLDEST_FOR_CUDA_13 = (7, 5)
 
 
 def get_backend(backend: str | Backend = "auto") -> Backend:
@@ -68,5 +70,5 @@ def _load(name: str) -> Any:
 
 def _install_step(name: str) -> str:
     card = find_card()
-    release = 12 if card and card.cuda < (13, 0) else 13
+    release = 12 if card and (card.cuda < (13, 0) or card.capability < OLDEST_FOR_CUDA_13) else 13
     return f"pip install '.[{name}-cu{release}]' (in the project's folder)"

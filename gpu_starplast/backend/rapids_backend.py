@@ -15,14 +15,27 @@ from gpu_starplast.backend.cupy_backend import CupyBackend, as_genes, is_out_of_
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.errors import BackendError
 
-# Close enough that two or three Newton steps finish the fit.
-FIT_TOLERANCE = 1e-6
+# Newton's method finishes the fit in a few steps; each of cuML's many waits on the card.
+FIT_TOLERANCE = 1e-4
 # cuML logs a stalled line search to standard output, where our tables go.
 SILENT = 0
 
 
 class RapidsBackend(CupyBackend):
     name = "rapids"
+
+    def try_out(self) -> None:
+        """RAPIDS imports even where it cannot compute, so each library gets a small job."""
+        super().try_out()
+        genes = cupy.arange(64, dtype=np.int32)
+        a, b, ones = genes[:-1], genes[1:], cupy.ones(len(genes), dtype=np.int64)
+        self._call("cuDF", _strongest_ends, a, b, a, 1)
+        self._call("cuDF", _distinct, ones)
+        # Genes joined in squares, whose opposite corners share two partners.
+        partners = cupy.sort(cupy.stack([genes ^ 1, genes ^ 2], axis=1), axis=1).ravel()
+        offsets = 2 * cupy.arange(len(genes) + 1)
+        self._call("cuGraph", _shared_worth, offsets, partners, ones, a, b, self.batch)
+        self._call("cuML", _fit, genes[None] / len(genes), genes % 4 == 0, cupy.ones(len(genes)))
 
     def strongest_edges(self, a: Array, b: Array, place: Array, count: int) -> Array:
         if not len(a) or not count:

@@ -11,6 +11,8 @@ from gpu_starplast.backend.protocol import Array, cosine_error
 PAIRS, ROWS, GENES = 1024, 16, 4
 # Keys are sampled by their remainder, so that all copies of a key are in or out together.
 KEY_CLASSES = 61
+# Loss per row. cuML's line search lets through a step that raises the loss a little.
+FIT_SLACK = 1e-5
 
 
 def spread(xp: Any, items: int, at_most: int) -> Array:
@@ -60,4 +62,4 @@ def fit(xp: Any, features: Array, labels: Array, weights: Array, point: Any) -> 
     logits = xp.asarray(point[1:]) @ features + point[0]
     losses = xp.logaddexp(0.0, xp.where(labels, -logits, logits))
     gain = float((weights * (np.log(2) - losses)).sum()) - point[1:] @ point[1:] / 2
-    return bool(gain >= -1e-9 * len(labels))
+    return bool(gain >= -FIT_SLACK * len(labels))

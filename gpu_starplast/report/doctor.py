@@ -40,6 +40,7 @@ def describe_machine() -> dict[str, str]:
     facts = {"gpu-starplast": __version__, "python": platform.python_version()}
     if card := find_card():
         facts["card"] = f"{card.name}, {card.memory / 2**30:.0f} GiB"
+        facts["compute capability"] = "{}.{}".format(*card.capability)
         facts["driver"] = "for CUDA {}.{}".format(*card.cuda)
     else:
         facts["card"] = "none found"
@@ -61,7 +62,9 @@ def check_backends(*, genes: int = GENES, progress: Progress | None = None) -> p
         try:
             sample = _Sample(get_backend(name), genes)
         except BackendError as error:
-            rows.append({"backend": name, "status": "unavailable", "note": str(error)})
+            # Only a backend that is installed, and broke on starting, has a cause.
+            status = "failed" if error.__cause__ else "unavailable"
+            rows.append({"backend": name, "operation": "", "status": status, "note": str(error)})
             continue
         for operation, run in OPERATIONS.items():
             row: dict[str, Any] = {"backend": name, "operation": operation}
@@ -73,7 +76,7 @@ def check_backends(*, genes: int = GENES, progress: Progress | None = None) -> p
                 row["difference"] = _difference(found, expected.setdefault(operation, found))
                 row["status"] = "ok" if row["difference"] <= TOLERANCE else "wrong"
             rows.append(row)
-    return pd.DataFrame(rows, columns=COLUMNS).fillna({"operation": "", "note": ""})
+    return pd.DataFrame(rows, columns=COLUMNS).fillna({"note": ""})
 
 
 def _timed(sample: "_Sample", run: "Operation") -> tuple[list[Any], float]:

@@ -7,6 +7,7 @@ import pytest
 from gpu_starplast import BackendError, InputError
 from gpu_starplast.backend import choice, driver
 from gpu_starplast.backend.driver import Card
+from tests.support import rapids_stand_ins
 from tests.support.backends import make_backend
 
 EVERYTHING = set(choice.LIBRARIES["rapids"])
@@ -17,13 +18,14 @@ def machine(monkeypatch):
     """Pretends to a card and to installed libraries, with the stand-ins behind them."""
     engines = {name: type(make_backend(f"{name}-stand-in")) for name in choice.LIBRARIES}
 
-    def arrange(cuda, installed, broken=()):
+    def arrange(cuda, installed, broken=(), capability=(9, 0)):
         def load(name):
             if name in broken:
                 raise ImportError("libnvrtc.so: cannot open shared object file")
             return engines[name]
 
-        monkeypatch.setattr(choice, "find_card", lambda: cuda and Card("Card", 2**33, cuda))
+        card = cuda and Card("Card", 2**33, cuda, capability)
+        monkeypatch.setattr(choice, "find_card", lambda: card)
         monkeypatch.setattr(choice, "find_spec", lambda name: name in installed or None)
         monkeypatch.setattr(choice, "_load", load)
         monkeypatch.setattr(choice, "_gpu_backend", choice._gpu_backend.__wrapped__)
@@ -63,6 +65,35 @@ def test_a_named_backend_never_falls_back(machine, name, cuda, installed, broken
         choice.get_backend(name)
 
 
+@pytest.mark.parametrize(
+    ("module", "entry", "library"),
+    [
+        ("cudf", "DataFrame", "cuDF"),
+        ("cudf", "Series", "cuDF"),
+        ("pylibcugraph", "overlap_coefficients", "cuGraph"),
+        ("cuml", "LogisticRegression", "cuML"),
+    ],
+)
+def test_auto_passes_over_rapids_that_imports_but_cannot_compute(
+    machine, monkeypatch, module, entry, library
+):
+    def fail(*arguments, **options):
+        raise RuntimeError("no kernel image is available for execution on the device")
+
+    machine((13, 0), EVERYTHING)
+    monkeypatch.setattr(rapids_stand_ins.MODULES[module], entry, fail)
+    assert choice.get_backend().name == "cupy"
+    with pytest.raises(BackendError, match=rf"cannot start.*{library} failed.*--backend cupy"):
+        choice.get_backend("rapids")
+
+
+@pytest.mark.parametrize(("capability", "release"), [((7, 0), 12), ((7, 5), 13)])
+def test_an_old_card_needs_cuda_12_whatever_its_driver_runs(machine, capability, release):
+    machine((13, 0), set(), capability=capability)
+    with pytest.raises(BackendError, match=f"cupy-cu{release}"):
+        choice.get_backend("cupy")
+
+
 def test_an_unknown_name_lists_the_choices():
     with pytest.raises(InputError, match="auto, rapids, cupy, numpy"):
         choice.get_backend("cuda")
@@ -81,7 +112,9 @@ def test_without_a_card_auto_loads_no_cuda_library(monkeypatch):
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "numpy\n"
 
 
-@pytest.mark.parametrize(("status", "card"), [(0, Card("Card", 2**36, (12, 8))), (100, None)])
+@pytest.mark.parametrize(
+    ("status", "card"), [(0, Card("Card", 2**36, (12, 8), (8, 6))), (100, None)]
+)
 def test_the_driver_describes_its_card(monkeypatch, status, card):
     def answer(value):
         return lambda target, *_: setattr(getattr(target, "_obj", target), "value", value)
@@ -92,6 +125,7 @@ def test_the_driver_describes_its_card(monkeypatch, status, card):
         cuDeviceGet=answer(0),
         cuDeviceGetName=answer(b"Card"),
         cuDeviceTotalMem_v2=answer(2**36),
+        cuDeviceGetAttribute=lambda target, number, _: answer({75: 8, 76: 6}[number])(target),
     )
     monkeypatch.setattr(driver.ctypes, "CDLL", lambda _: library)
     assert driver.find_card.__wrapped__() == card

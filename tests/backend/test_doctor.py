@@ -35,10 +35,10 @@ def run_doctor():
 
 
 def test_each_operation_is_compared_and_timed(backends, monkeypatch):
-    monkeypatch.setattr(doctor, "find_card", lambda: Card("Card", 2**33, (12, 8)))
+    monkeypatch.setattr(doctor, "find_card", lambda: Card("Card", 2**33, (12, 8), (8, 6)))
     result, table = run_doctor()
     assert result.exit_code == 0
-    assert "card: Card, 8 GiB\ndriver: for CUDA 12.8\n" in result.output
+    assert "card: Card, 8 GiB\ncompute capability: 8.6\ndriver: for CUDA 12.8\n" in result.output
     assert "\nnumpy: 2." in result.output
     cupy = table.loc["cupy"]
     assert list(cupy["operation"]) == list(doctor.OPERATIONS)
@@ -62,6 +62,17 @@ def test_wrong_and_failing_operations_are_named(backends, monkeypatch):
         "edge lookup": "failed",
         "shared partners": "wrong",
     }
+
+
+def test_a_backend_that_is_installed_but_cannot_start_has_failed(monkeypatch):
+    def find(name):
+        cause = RuntimeError("no kernel image") if name == "rapids" else None
+        raise BackendError("the reason") from cause
+
+    monkeypatch.setattr(doctor, "get_backend", find)
+    result, table = run_doctor()
+    assert "rapids did not pass" in str(result.exception)
+    assert list(table.loc[["cupy", "rapids"], "status"]) == ["unavailable", "failed"]
 
 
 @pytest.mark.gpu
