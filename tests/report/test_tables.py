@@ -1,0 +1,80 @@
+"""Tables in each format: numbers come back exact, and users' text stays text."""
+
+import csv
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gpu_starplast as gs
+from gpu_starplast.report import tables
+from gpu_starplast.report.tables import write_table
+
+FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1+1", "\t=1+1", "-1+2", "-1.5+2", "+E1", "-2*3"]
+ORDINARY = [
+    *("GRA17", "3'-5' exonuclease", 'the "A" form', "a, b; c\td", "α-tubulin", "a=b", "x@y"),  # noqa: RUF001
+    *("-", "+", "-1.5", "+2", "-1e-5", "two\nlines", "one\r=1+1", "https://example.org", "007"),
+]
+READERS = {
+    "csv": pd.read_csv,
+    "tsv": lambda path: pd.read_csv(path, sep="\t"),
+    "parquet": pd.read_parquet,
+    "json": pd.read_json,
+    "xlsx": lambda path: pd.read_excel(path, engine="openpyxl"),
+}
+
+
+def cells(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.reader(file, delimiter="\t" if path.suffix == ".tsv" else ","))
+
+
+@pytest.mark.parametrize("suffix", READERS)
+def test_a_table_comes_back_from_each_format(suffix, tmp_path):
+    pytest.importorskip("openpyxl")
+    frame = pd.DataFrame({"gene": ["A", "B", "C"], "x": [-1 / 3, np.nan, 1e-7], "n": [-1, 0, 2]})
+    write_table(frame, tmp_path / f"table.{suffix.upper()}")
+    found = READERS[suffix](tmp_path / f"table.{suffix.upper()}")
+    pd.testing.assert_frame_equal(found, frame, rtol=1e-12, atol=0)
+
+
+@pytest.mark.parametrize("suffix", READERS)
+def test_a_summary_of_numbers_and_text_and_an_empty_table_can_be_written(suffix, tmp_path):
+    pytest.importorskip("openpyxl")
+    summary = pd.DataFrame({"key": list("abc"), "value": [3, -0.5, "text"]})
+    for frame in (summary, summary[:0]):
+        write_table(frame, tmp_path / f"table.{suffix}")
+        found = READERS[suffix](tmp_path / f"table.{suffix}")
+        assert found.astype(str).to_numpy().tolist() == frame.astype(str).to_numpy().tolist()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+@pytest.mark.parametrize("kind", [str, object, "category"])
+def test_only_formulas_get_an_apostrophe(suffix, kind, tmp_path):
+    frame = pd.DataFrame({"=label": pd.Series(FORMULAS + ORDINARY, dtype=kind), "n": -1})
+    write_table(frame, tmp_path / f"table.{suffix}")
+    expected = [f"'{text}" for text in FORMULAS] + ORDINARY
+    assert cells(tmp_path / f"table.{suffix}") == [["'=label", "n"], *([t, "-1"] for t in expected)]
+    assert frame["=label"].tolist() == FORMULAS + ORDINARY
+
+
+def test_a_workbook_holds_all_text_as_plain_text(tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    texts = [text for text in [*FORMULAS, "{=1+1}", *ORDINARY] if "\r" not in text]
+    write_table(pd.DataFrame({"=label": texts}), tmp_path / "table.xlsx")
+    column = openpyxl.load_workbook(tmp_path / "table.xlsx").active["A"]
+    assert [cell.value for cell in column] == ["=label", *texts]
+    assert {(cell.data_type, cell.hyperlink) for cell in column} == {("s", None)}
+
+
+def test_a_table_too_long_for_a_sheet_leaves_the_earlier_file(tmp_path):
+    path = tmp_path / "table.xlsx"
+    path.write_text("earlier")
+    with pytest.raises(gs.InputError, match=r"Write \.tsv"):
+        write_table(pd.DataFrame({"n": np.arange(tables.SHEET_ROWS + 1)}), path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_an_unknown_suffix_lists_the_formats(tmp_path):
+    with pytest.raises(gs.InputError, match=r"\.csv, \.tsv"):
+        write_table(pd.DataFrame(), tmp_path / "table.doc")
