@@ -186,15 +186,20 @@ def offer_tile(
     partners: Array,
 ) -> None:
     last, width = scores.shape[1] - 1, tile.shape[1]
-    floors, hits = np.full(width, np.inf, tile.dtype), np.empty(width + 1, np.uint32)
+    floors, above = np.full(width, np.inf, tile.dtype), np.zeros(width + -width % 8, np.uint8)
+    words, hits = above.view(np.uint64), np.empty(len(above) + 1, np.uint32)
     if mirror:
         floors[:] = scores[first_column : first_column + width, last]
     for row in range(start, stop):
-        # Few values matter, and listing them without a branch is the fastest way past the rest.
-        values, floor, found = tile[row], scores[first_row + row, last], np.uint32(0)
+        # Few values matter. Marking them vectorises, and the marks are skipped eight at a time.
+        values, floor, found = tile[row], scores[first_row + row, last], 0
         for column in range(width):
-            hits[found] = column
-            found += np.uint32(values[column] > min(floor, floors[column]))
+            above[column] = values[column] > min(floor, floors[column])
+        for word in range(len(words)):
+            if words[word]:
+                for column in range(8 * word, 8 * word + 8):
+                    hits[found] = column
+                    found += int(above[column])
         for column in hits[:found]:
             value, gene, partner = values[column], first_row + row, first_column + int(column)
             for _ in range(1 + mirror):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.guard import Removal, removed_names
 from gpu_starplast.evidence.network import Network, unite_layers
 from gpu_starplast.evidence.table import Table, rank_table
@@ -17,6 +18,8 @@ from gpu_starplast.numerics.nearest import Cosines
 
 # Labels whose being shared is a source, and the layers that would already say so.
 SHARED_LABELS = {"orthogroup": ("orthogroup",), "pfam": ("pfam", "domain")}
+# Sources that the models compute, which stand in the same tables as layers and experiments.
+RESERVED = ("intercept", "assay_reach", "diffusion", "measurement_similarity", "shared_partners")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,11 @@ class Evidence:
 
 def gather_evidence(backend: Backend, data: Dataset, banned: list[Removal]) -> Evidence:
     """Move all that is not banned to the backend."""
+    for name in [*data.layers, *data.experiments]:
+        if name in RESERVED or (name == "embedding" and name in data.layers):
+            raise InputError(
+                f"{name!r} is the name of a source that the model computes. Rename it."
+            )
     columns = removed_names(banned, "column")
     layers = {name.casefold() for name in data.layers}
     labels = {

@@ -12,7 +12,7 @@ from gpu_starplast.evidence.terms import Formula, Term, Vector
 from gpu_starplast.numerics.canonical import agreeing_axes
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
-from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.pairs import Pairs, spans
 
 # Anything from 8 to 24 does equally well.
 COMPONENTS = 16
@@ -104,32 +104,40 @@ class Experiments(Term):
             formula.products.append(((agreement + 2 * closeness) * position, position))
             formula.own += reached * reach - closeness * length - agreement * offset
 
-    def explain(self, coefficients: Vector, pairs: Pairs) -> tuple[Array, Array]:
+    def values(self, pairs: Pairs) -> Array:
         """An experiment's value is 1 less the mean difference between the genes' percentiles."""
         table, xp = self.evidence.table, self.evidence.backend.xp
-        weights, pulls, reach = coefficients.reshape(-1, 3), [], xp.zeros(len(pairs))
-        reached, typical = xp.zeros(len(pairs)), xp.zeros(len(table.columns))
-        for (agreement, closeness, weight), profile, placed in zip(
-            weights, self.profiles, self._placed, strict=True
-        ):
-            ends = xp.stack([placed[0][pairs.a], placed[0][pairs.b]])
-            others = ends[::-1]
-            pulls.append(agreement * (others / 2 - profile.centre) + closeness * (others - ends))
-            typical += closeness * profile.spread
-            both = placed[3][pairs.a] + placed[3][pairs.b]
-            reach, reached = reach + both / len(weights), reached + weight * both
-        axes = xp.concatenate([profile.axes for profile in self.profiles], axis=1)
-        pull_a, pull_b = xp.concatenate(pulls, axis=2)
-        has_a, has_b = table.measured[pairs.a], table.measured[pairs.b]
-        by_column = table.values[pairs.a] * (pull_a @ axes.T) + typical * has_a
-        by_column += table.values[pairs.b] * (pull_b @ axes.T) + typical * has_b
-
-        shared = has_a & has_b
+        shared = table.measured[pairs.a] & table.measured[pairs.b]
         differences = xp.abs(table.ranks[pairs.a] - table.ranks[pairs.b]) * shared
         counts, gaps = self._pooling @ shared.T, self._pooling @ differences.T
         values = xp.where(counts > 0, 1 - gaps / xp.maximum(counts, 1), np.nan)
-        shares = self._pooling @ by_column.T
-        return xp.concatenate([values, reach[None]]), xp.concatenate([shares, reached[None]])
+        return xp.concatenate([values, self.features(pairs)[2::3].mean(axis=0)[None]])
+
+    def shares(self, coefficients: Vector, pairs: Pairs) -> Array:
+        table, xp, batch = (
+            self.evidence.table,
+            self.evidence.backend.xp,
+            self.evidence.backend.batch,
+        )
+        shares, pulls = xp.zeros((len(self.sources), len(pairs))), []
+        typical = xp.zeros(len(table.columns))
+        for (agreement, closeness, reached), profile, (position, _, _, reach) in zip(
+            coefficients.reshape(-1, 3), self.profiles, self._placed, strict=True
+        ):
+            ends = xp.stack([position[pairs.a], position[pairs.b]])
+            others = (agreement / 2 + closeness) * ends[::-1]
+            pulls.append(others - closeness * ends - agreement * profile.centre)
+            typical += closeness * profile.spread
+            shares[-1] += reached * (reach[pairs.a] + reach[pairs.b])
+        axes = xp.concatenate([profile.axes for profile in self.profiles], axis=1)
+        pull_a, pull_b = xp.concatenate(pulls, axis=2)
+        for part in spans(len(pairs), batch // len(table.columns)):
+            a, b = pairs.a[part], pairs.b[part]
+            by_column = (pull_a[part] @ axes.T) * table.values[a]
+            by_column += (pull_b[part] @ axes.T) * table.values[b]
+            by_column += (table.presence[a] + table.presence[b]) * typical
+            shares[:-1, part] = self._pooling @ by_column.T
+        return shares
 
     def weights(self, coefficients: Vector, sample: Pairs, backend: Backend) -> Vector:
         """Without signs: an experiment has no single coefficient."""

@@ -25,9 +25,9 @@ SAMPLE, MIN_MEASURED, MIN_COMMON = 2000, 100, 20
 COUNTS_EDGES = 0.8
 # A source column: nearly equal at the ends of edges, and more so than across open triangles.
 AGREES, COLUMN_NEARER = 0.92, 0.53
-# A source experiment tells recorded partners from others nearly always; or often, while its
+# A source experiment tells recorded partners from others very often; or often, while its
 # correlations also follow the edges' weights.
-SURELY_NEARER, OFTEN_NEARER, FOLLOWS_WEIGHTS = 0.85, 0.66, 0.4
+SURELY_NEARER, OFTEN_NEARER, FOLLOWS_WEIGHTS = 0.75, 0.66, 0.4
 # The share of either layer's edges that makes one a copy of the other.
 COPY = 0.8
 # How the reason of each removal made here begins.

@@ -47,21 +47,22 @@ class Term(ABC):
     def fold_into(self, formula: Formula, coefficients: Vector) -> None:
         """Add the usable features, with these coefficients."""
 
-    def explain(self, coefficients: Vector, pairs: Pairs) -> tuple[Array, Array]:
-        """For each source a row of values and a row of contributions.
-
-        Here each source has an equal run of features, and its value is the first.
-        """
+    def values(self, pairs: Pairs) -> Array:
+        """A row for each source: what a reader would call its value. Here, its first feature."""
         features = self.features(pairs)
-        shares = features.copy()
+        return features[:: len(features) // len(self.sources)]
+
+    def shares(self, coefficients: Vector, pairs: Pairs) -> Array:
+        """A row for each source: its part of the logit. Here each has an equal run of features."""
+        shares = self.features(pairs)
         for row, coefficient in enumerate(coefficients):
             shares[row] *= coefficient
-        run = len(features) // len(self.sources)
-        return features[::run], shares.reshape(len(self.sources), run, len(pairs)).sum(axis=1)
+        run = len(coefficients) // len(self.sources)
+        return shares.reshape(len(self.sources), run, len(pairs)).sum(axis=1)
 
     def weights(self, coefficients: Vector, sample: Pairs, backend: Backend) -> Vector:
         """Each source's standard deviation of contribution, with the sign of its coefficient."""
-        spreads = backend.to_host(self.explain(coefficients, sample)[1].std(axis=1))
+        spreads = backend.to_host(self.shares(coefficients, sample).std(axis=1))
         return spreads * np.sign(coefficients) if len(coefficients) == len(spreads) else spreads
 
 
@@ -226,6 +227,5 @@ class Spectral(Term):
         weights = self.backend.xp.asarray(coefficients[self.embedding.groups])
         formula.products.append((self.embedding.vectors * weights, self.embedding.vectors))
 
-    def explain(self, coefficients: Vector, pairs: Pairs) -> tuple[Array, Array]:
-        features, weights = self.features(pairs), self.backend.xp.asarray(coefficients)
-        return features.sum(axis=0)[None], (weights @ features)[None]
+    def values(self, pairs: Pairs) -> Array:
+        return self.features(pairs).sum(axis=0)[None]

@@ -82,12 +82,13 @@ class Scorer:
         backend.map(add, spans(len(pairs), backend.batch // 4))
         return logits
 
-    def contributions(self, pairs: Pairs) -> tuple[Array, Array]:
-        """For each of `sources`, a row of values and a row of contributions to the logit."""
-        xp = self.evidence.backend.xp
-        parts = [(xp.zeros((0, len(pairs))),) * 2]
-        parts += [term.explain(weights, pairs) for term, weights in self._terms]
-        return xp.concatenate([p[0] for p in parts]), xp.concatenate([p[1] for p in parts])
+    def shares(self, pairs: Pairs) -> Array:
+        """For each of `sources`, a row of contributions to the logit."""
+        return self._stacked([term.shares(each, pairs) for term, each in self._terms], pairs)
+
+    def values(self, pairs: Pairs) -> Array:
+        """For each of `sources`, a row of the values behind its contributions."""
+        return self._stacked([term.values(pairs) for term, _ in self._terms], pairs)
 
     def weights(self, sample: Pairs) -> dict[str, float]:
         """How far each source moves the logit over a sample of pairs, largest first."""
@@ -110,6 +111,10 @@ class Scorer:
             if weights.any():
                 term.fold_into(formula, weights)
         return Tiles.of(formula, network.graph, members, hidden, self.logits)
+
+    def _stacked(self, blocks: list[Array], pairs: Pairs) -> Array:
+        xp = self.evidence.backend.xp
+        return xp.concatenate([xp.zeros((0, len(pairs))), *blocks])
 
     @lazy
     def _all_tiles(self) -> Tiles:

@@ -59,6 +59,9 @@ class _Problem:
             while (trial := self._expand(point - step))[0] > loss * (1 + 1e-12):
                 step /= 2
             point, (loss, gradient, hessian) = point - step, trial
+        # Beside a nearly constant feature, round-off keeps the steps large with nothing to gain.
+        if gradient @ np.linalg.solve(hessian, gradient) < loss * 1e-9:
+            return point
         raise ArithmeticError("the logistic fit did not converge")
 
     def _rough_start(self) -> Vector:

@@ -18,7 +18,7 @@ from gpu_starplast.model.groundwork import lay_groundwork
 from gpu_starplast.model.integration import integrate
 from gpu_starplast.model.recipes import REPORTED
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.space.contents import Contents, describe_sources
+from gpu_starplast.space.contents import ALL_LAYERS, Contents, describe_sources
 from gpu_starplast.space.hit_rates import measure_hit_rates
 from gpu_starplast.space.preparation import banned_evidence, fold_beside, make_folds, target_layers
 from gpu_starplast.space.ranking import rank_pairs
@@ -78,17 +78,8 @@ def build(
             rankings = rank_pairs(evidence, outcome, settings, workers)
             hit_rates = measure_hit_rates(evidence, folds, outcome, settings)
         with stage("reporting"):
-            report = tabulate(
-                data,
-                evidence,
-                banned,
-                folds,
-                shortfalls,
-                outcome,
-                rankings,
-                groundwork.sample,
-                hit_rates,
-            )
+            ranking, sample = rankings[ALL_LAYERS], groundwork.sample
+            report = tabulate(data, banned, folds, shortfalls, outcome, ranking, sample, hit_rates)
             record = {
                 "version": __version__,
                 "backend": backend.name,

@@ -56,7 +56,7 @@ def evidence_table(
     contents: Contents, scorer: Scorer, pair: Pairs, weights: pd.DataFrame
 ) -> pd.DataFrame:
     """Sources by falling size of contribution, then the intercept."""
-    values, shares = (rows[:, 0] for rows in scorer.contributions(pair))
+    values, shares = scorer.values(pair)[:, 0], scorer.shares(pair)[:, 0]
     order = np.argsort(-np.abs(shares).round(10), kind="stable")
     sources = [scorer.sources[place] for place in order]
     weight = dict(zip(weights["source"], weights["weight"], strict=True))
@@ -74,7 +74,7 @@ def evidence_table(
 
 
 def _top_evidence(contents: Contents, scorer: Scorer, pairs: Pairs) -> list[str]:
-    shares = scorer.contributions(pairs)[1].T
+    shares = scorer.shares(pairs).T
     titles = [contents.title(source) for source in scorer.sources]
     order = np.argsort(-np.abs(shares).round(9), axis=1, kind="stable")[:, :NAMED]
     rows = zip(order.tolist(), np.take_along_axis(shares, order, axis=1).tolist(), strict=True)

@@ -1,5 +1,6 @@
 """Gathering a build's results into its report."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.evidence.restating import FOUND
 from gpu_starplast.inputs.dataset import Dataset
-from gpu_starplast.model.crossvalidation import MATCHED
+from gpu_starplast.model.crossvalidation import MATCHED, FoldResult
 from gpu_starplast.model.integration import INTEGRATED, Outcome
+from gpu_starplast.model.layer_weights import has_weight
+from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.space.contents import ALL_LAYERS, Ranking, describe_sources, title_of
 from gpu_starplast.space.report import Report
@@ -27,17 +30,15 @@ NAMED = 3
 
 def tabulate(
     data: Dataset,
-    evidence: Evidence,
     banned: list[Removal],
     folds: list[Fold],
     shortfalls: list[str],
     outcome: Outcome,
-    rankings: dict[str, Ranking],
+    ranking: Ranking,
     sample: Pairs,
     hit_rates: pd.DataFrame,
 ) -> Report:
-    results = list(outcome.results.values())
-    scorers = outcome.scorers
+    results = _one_a_layer(folds, outcome)
     pooled = {
         (model, null): Figures.pool([result.figures[model][null] for result in results]).row()
         for model in results[0].figures
@@ -51,40 +52,41 @@ def tabulate(
     ]
     removed = [("", r.what, r.name, r.reason) for r in banned]
     removed += [(f.name, r.what, r.name, r.reason) for f in folds for r in f.evidence.removed]
-    sample = sample[:: max(len(sample) // WEIGHED_PAIRS, 1)]
-    by_layer = dict(
-        zip(
-            scorers,
-            evidence.backend.map(lambda s: s.weights(sample), scorers.values()),
-            strict=True,
-        )
-    )
-    integrated, sources = by_layer.pop(ALL_LAYERS), describe_sources(data)
-    weights = [
-        (
-            source,
-            weight,
-            sum(source in each for each in by_layer.values()),
-            title_of(sources, source),
-        )
-        for source, weight in integrated.items()
-    ]
-    layer_weights = [(layer, *entry) for layer, each in by_layer.items() for entry in each.items()]
     tables = {
         "nulls": pd.DataFrame([{"model": m, "null": n} | row for (m, n), row in pooled.items()]),
         "layers": pd.DataFrame(per_layer),
-        "weights": pd.DataFrame(weights, columns=["source", "weight", "folds_used", "title"]),
-        "layer_weights": pd.DataFrame(layer_weights, columns=["layer", "source", "weight"]),
-        "reliability": _reliability(outcome),
+        **_weights(data, outcome.scorers, sample),
+        "reliability": _reliability(results),
         "hit_rates": hit_rates,
         "removed": pd.DataFrame(removed, columns=["fold", "what", "name", "reason"]),
     }
-    facts = _sizes(data, evidence, rankings[ALL_LAYERS]) | _headlines(pooled, outcome)
-    effects = scorers[ALL_LAYERS].model.coefficients["layers"].reshape(-1, 2)
-    weightless = [
-        layer for layer, row in zip(evidence.layers, effects, strict=True) if not row.any()
-    ]
-    return Report(facts, [*data.notes, *_notes(folds, shortfalls, outcome, weightless)], tables)
+    facts = _sizes(data, outcome.scorers[ALL_LAYERS].evidence, ranking) | _headlines(
+        pooled, outcome
+    )
+    return Report(facts, [*data.notes, *_notes(folds, shortfalls, outcome)], tables)
+
+
+def _one_a_layer(folds: list[Fold], outcome: Outcome) -> list[FoldResult]:
+    """A layer's two folds test on the same edges. The stricter counts, unless it found nothing."""
+    chosen: dict[str, FoldResult] = {}
+    for fold in folds:
+        if fold.layer not in chosen or not chosen[fold.layer].is_predictable(outcome.ranking):
+            chosen[fold.layer] = outcome.results[fold.name]
+    return list(chosen.values())
+
+
+def _weights(data: Dataset, scorers: dict[str, Scorer], sample: Pairs) -> dict[str, pd.DataFrame]:
+    sample, sources = sample[:: max(len(sample) // WEIGHED_PAIRS, 1)], describe_sources(data)
+    found = scorers[ALL_LAYERS].evidence.backend.map(lambda s: s.weights(sample), scorers.values())
+    by_layer = dict(zip(scorers, found, strict=True))
+    integrated = by_layer.pop(ALL_LAYERS)
+    readers = Counter(source for weights in by_layer.values() for source in weights)
+    rows = [(s, weight, readers[s], title_of(sources, s)) for s, weight in integrated.items()]
+    layer_rows = [(layer, *row) for layer, weights in by_layer.items() for row in weights.items()]
+    return {
+        "weights": pd.DataFrame(rows, columns=["source", "weight", "folds_used", "title"]),
+        "layer_weights": pd.DataFrame(layer_rows, columns=["layer", "source", "weight"]),
+    }
 
 
 def _sizes(data: Dataset, evidence: Evidence, ranking: Ranking) -> dict[str, Any]:
@@ -103,7 +105,8 @@ def _sizes(data: Dataset, evidence: Evidence, ranking: Ranking) -> dict[str, Any
 def _headlines(pooled: dict[tuple[str, str], dict[str, float]], outcome: Outcome) -> dict[str, Any]:
     aurocs = {null: float(pooled[INTEGRATED, null]["auroc"]) for null in NULLS}
     hardest = pooled[INTEGRATED, "configuration"]
-    found = "finds" if hardest["auroc_low"] > 0.5 + MARGIN else "does NOT clearly find"
+    is_sound = bool(hardest["auroc_low"] > 0.5 + MARGIN)
+    found = "finds" if is_sound else "does NOT clearly find"
     verdict = (
         f"The space {found} held-out edges beyond what degree explains: AUROC "
         f"{hardest['auroc']:.3f} (95%: {hardest['auroc_low']:.3f} to {hardest['auroc_high']:.3f}) "
@@ -111,6 +114,7 @@ def _headlines(pooled: dict[tuple[str, str], dict[str, float]], outcome: Outcome
     )
     return {
         "verdict": verdict,
+        "sound": is_sound,
         "ranked_by": outcome.ranking,
         "folds": len(outcome.results),
         **{f"auroc_{null}": value for null, value in aurocs.items()},
@@ -120,9 +124,9 @@ def _headlines(pooled: dict[tuple[str, str], dict[str, float]], outcome: Outcome
     }
 
 
-def _notes(
-    folds: list[Fold], shortfalls: list[str], outcome: Outcome, weightless: list[str]
-) -> list[str]:
+def _notes(folds: list[Fold], shortfalls: list[str], outcome: Outcome) -> list[str]:
+    integrated = outcome.scorers[ALL_LAYERS]
+    weightless = np.array(integrated.evidence.layers)[~has_weight(integrated.model)]
     notes = [f"No fold: {shortfall}." for shortfall in shortfalls]
     notes += [
         f"{layer} could not be weighed on its own, and borrows the typical weight of a layer."
@@ -153,8 +157,8 @@ def _notes(
     ]
 
 
-def _reliability(outcome: Outcome) -> pd.DataFrame:
-    results, rows = list(outcome.results.values()), []
+def _reliability(results: list[FoldResult]) -> pd.DataFrame:
+    rows = []
     for model in results[0].logits:
         sides = zip(*(result.matched(result.logits[model]) for result in results), strict=True)
         bins = reliability(*(np.sort(np.concatenate(side)) for side in sides))

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpu_starplast.evaluation.selftest import MARGIN
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.report import captions
 from gpu_starplast.report.page.pairs import PARTNERS, choose_neighbourhoods, explain
@@ -30,7 +29,7 @@ def page_content(space: Space) -> dict[str, Any]:
     sources = {source for each in (neighbours, *gaps) for source in each["sources"]}
     return {
         "summary": _records(report.summary()),
-        "isSound": _is_sound(report.frame()),
+        "isSound": space.report.facts["sound"],
         "notes": report.notes,
         "tables": {name: _records(report.tables[name]) for name in TABLES},
         "sources": [
@@ -60,12 +59,6 @@ def page_content(space: Space) -> dict[str, Any]:
 def _about(contents: Contents, source: str) -> dict[str, str]:
     computed = "" if source in contents.sources else captions.COMPUTED_SOURCES.get(source, "")
     return {"title": contents.title(source), "citation": contents.citation(source) or computed}
-
-
-def _is_sound(nulls: pd.DataFrame) -> bool:
-    """Whether the verdict is good: a page of noise must say so in every view."""
-    lows = nulls.set_index(["model", "null"])["auroc_low"]
-    return bool(lows[captions.RANKING_MODEL, "configuration"] > 0.5 + MARGIN)
 
 
 def _genes(space: Space) -> dict[str, Any]:

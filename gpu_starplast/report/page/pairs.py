@@ -67,7 +67,7 @@ def explain(space: Space, pairs: Pairs, logits: Array, layer: str | None = None)
     hundredths = np.empty((bars + 1, len(pairs)), np.int16)
 
     def fill(part: slice) -> None:
-        shares = np.ascontiguousarray(scorer.contributions(pairs[part])[1].T)
+        shares = np.ascontiguousarray(scorer.shares(pairs[part]).T)
         largest = _largest_first(shares)[:, :bars]
         shown = np.take_along_axis(shares, largest, axis=1)
         rest = shares.sum(axis=1) - shown.sum(axis=1)
