@@ -194,7 +194,7 @@ def test_an_experiment_that_both_genes_lack_contributes_nothing(data):
     evidence, layer = evidence_of(replace(data, measurements=values)), data.layers["xlms"]
     profile = profiles.learn_profile(evidence, Pairs(layer.a, layer.b))
     term = profiles.Experiments(evidence, (profile,))
-    values, shares = term.explain(np.ones(3), all_pairs(2))
+    values, shares = term.values(all_pairs(2)), term.shares(np.ones(3), all_pairs(2))
     lacking = np.array(term.sources) == "localisation_1"
     assert_array_equal(np.isnan(values[:, 0]), lacking)
     assert_array_equal(shares[:, 0] == 0, lacking)

@@ -12,6 +12,7 @@ from gpu_starplast.model.groundwork import lay_groundwork
 from gpu_starplast.model.integration import mean_model
 from gpu_starplast.model.model import Learned, Model, Scorer, make_term
 from gpu_starplast.model.recipes import PLAIN, RECIPES
+from gpu_starplast.numerics.logistic import fit_logistic
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.streams import Stream
 from tests.support.organisms import (
@@ -114,3 +115,13 @@ def test_an_integrated_weight_counts_zero_where_its_source_was_held_out():
 def test_no_model_that_ranks_reads_degree(model):
     report = planted_space(model).report
     assert "degree" not in set(pd.concat([report.weights(), report.weights("xlms")])["source"])
+
+
+def test_a_fit_survives_nearly_constant_features():
+    """A nearly complete layer gives such features."""
+    rng, backend = np.random.default_rng(0), evidence_of(planted()).backend
+    features = rng.normal(size=(3, 2000))
+    labels = rng.random(2000) < 1 / (1 + np.exp(-features[0] - features[1]))
+    shifted = features + np.array([[1e6], [0], [1e6 / 3]])
+    plain, found = (fit_logistic(backend, each, labels) for each in (features, shifted))
+    assert_allclose(found[1:], plain[1:], atol=1e-6)

@@ -68,7 +68,7 @@ def test_a_recorded_edge_never_lowers_its_pair(model):
     contrary = make_layer("contrary", np.c_[pairs.a, pairs.b][worst], -logits[worst])
     space = build(with_layers(planted(), contrary), model)
     for scorer in map(space.scorer, [None, *space.layers]):
-        shares = scorer.contributions(scorer.evidence.network.edges)[1]
+        shares = scorer.shares(scorer.evidence.network.edges)
         assert shares[np.isin(scorer.sources, scorer.evidence.layers)].min() >= 0
 
 

@@ -125,3 +125,11 @@ def test_a_complete_graph_beside_real_layers_leaves_no_gap_and_has_no_weight(mod
     assert_works(space)
     assert space.gaps().empty
     assert space.report.weights().set_index("source").loc["all", "weight"] == 0
+
+
+def test_a_whole_matrix_with_a_few_cells_missing_gives_a_space(model, search):
+    pairs, rng = all_pairs(300), np.random.default_rng(1)
+    nearly = make_layer("matrix", np.c_[pairs.a, pairs.b][rng.random(len(pairs)) < 0.999])
+    space = build(with_layers(gs.planted_organism(genes=300), nearly), model, search)
+    assert_works(space)
+    assert any("matrix records nearly every pair" in note for note in space.report.notes)
