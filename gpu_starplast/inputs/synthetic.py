@@ -104,13 +104,14 @@ def null_organism(*, genes: int = 500, seed: int = 0) -> Dataset:
     )
 
 
-def preferential_organism(*, genes: int = 1500, seed: int = 0) -> Dataset:
+def preferential_organism(*, genes: int = 3000, seed: int = 0) -> Dataset:
     """Edges follow degree and nothing else: all three layers grow on one shared tally."""
     null, rng = null_organism(genes=genes, seed=seed), np.random.default_rng([seed, 2])
     # Each gene starts with a small claim, and each edge it gets adds a whole one.
     claims, ends = np.full(genes, 0.7), []
+    # Three edges a gene. With more, hubs share partners so often that this alone reveals degree.
     for _ in range(12):
-        ends.append(rng.choice(genes, size=(2, genes // 2), p=claims / claims.sum()))
+        ends.append(rng.choice(genes, size=(2, genes // 4), p=claims / claims.sum()))
         claims += np.bincount(ends[-1].ravel(), minlength=genes)
     drawn = np.concatenate(ends, axis=1)
     names = ("coexpression", "xlms", "cofitness")

@@ -63,6 +63,6 @@ def test_only_models_that_read_degree_gain_from_preferential_attachment(seed):
     found = aurocs(space)
     fame_gaps = found["random"] - found["degree_matched"]
     assert fame_gaps[["fame", "degree"]].min() > 0.25
-    assert fame_gaps[["logistic", "detailed"]].abs().max() < 0.08
+    assert fame_gaps[["logistic", "detailed"]].abs().max() < 0.05
     assert (found["configuration"] - 0.5).abs().max() < 0.06
     assert "does NOT" in space.report.facts["verdict"]
