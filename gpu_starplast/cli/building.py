@@ -1,7 +1,8 @@
 """The commands that read a dataset and fit models."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -19,6 +20,9 @@ from gpu_starplast.cli.output import check_output, emit, progress, say
 from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable
 from gpu_starplast.space.settings import MODELS, REWIRINGS, SEARCHES, Settings
+
+if TYPE_CHECKING:
+    from gpu_starplast.inputs.dataset import Dataset
 
 FIRST_GAPS = 10
 
@@ -54,8 +58,7 @@ def build(
         if output.exists() and output.resolve() in map(Path.resolve, inputs):
             raise InputError(f"{output} is an input. Give the space another name, like my.space.")
     with progress() as tell:
-        tell("reading the dataset")
-        data = gs.load_dataset(dataset, edges=edges or (), tables=tables or (), backend=backend)
+        data = _read(dataset, edges, tables, backend, tell)
         space = gs.build(
             data,
             model=model,
@@ -101,8 +104,7 @@ def selftest(
     """Hide a layer, and test whether its edges are found better than rewirings of them."""
     check_output(output)
     with progress() as tell:
-        tell("reading the dataset")
-        data = gs.load_dataset(dataset, edges=edges or (), tables=tables or (), backend=backend)
+        data = _read(dataset, edges, tables, backend, tell)
         frame = gs.hidden_edge_test(
             data,
             layer,
@@ -116,3 +118,15 @@ def selftest(
         )
     frame.attrs.clear()
     emit(frame, output)
+
+
+def _read(
+    dataset: str | None, edges: Edges, tables: Tables, backend: str, tell: Callable[[str], None]
+) -> "Dataset":
+    import pyarrow as pa
+
+    tell("reading the dataset")
+    data = gs.load_dataset(dataset, edges=edges or (), tables=tables or (), backend=backend)
+    # Arrow keeps many times the dataset's size for a next file, and a command reads no more.
+    pa.default_memory_pool().release_unused()
+    return data

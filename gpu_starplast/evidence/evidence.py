@@ -62,10 +62,8 @@ class Evidence:
 
     @lazy
     def cosines(self) -> Cosines:
-        ranks, permitted = self.table.ranks, self.permits(self.table.columns)
-        if not permitted.all():
-            ranks = ranks * self.backend.xp.asarray(permitted.astype(np.float32))
-        return Cosines(self.backend, ranks)
+        omitted = np.flatnonzero(~self.permits(self.table.columns))
+        return Cosines(self.backend, self.table.ranks, tuple(omitted.tolist()))
 
     @lazy
     def known(self) -> Array:

@@ -44,7 +44,9 @@ def learn_profile(evidence: Evidence, edges: Pairs) -> Profile | None:
     is_linked[edges.a] = is_linked[edges.b] = True
     linked, place = xp.flatnonzero(is_linked), (xp.cumsum(is_linked) - 1).astype(np.int32)
     graph = Graph.from_edges(backend, len(linked), Pairs(place[edges.a], place[edges.b]))
-    rows = xp.take(table.values[linked], permitted, axis=1)
+    rows = xp.empty((len(linked), len(permitted)))
+    for part in spans(len(linked), backend.batch // len(table.columns)):
+        rows[part] = xp.take(table.values(linked[part]), permitted, axis=1)
     found = agreeing_axes(graph, rows, COMPONENTS, RIDGE + RIDGE_GENES / len(linked))
 
     # A direction counts for as much as it tells linked genes from others.
@@ -62,7 +64,7 @@ def learn_profile(evidence: Evidence, edges: Pairs) -> Profile | None:
     return Profile(
         on_all_columns(axes / xp.sqrt(scale)),
         centre / xp.sqrt(scale),
-        on_all_columns(spread / scale) / table.coverage,
+        on_all_columns(spread / scale) * (evidence.genes / table.counts),
         on_all_columns(reach),
     )
 
@@ -133,9 +135,9 @@ class Experiments(Term):
         pull_a, pull_b = xp.concatenate(pulls, axis=2)
         for part in spans(len(pairs), batch // len(table.columns)):
             a, b = pairs.a[part], pairs.b[part]
-            by_column = (pull_a[part] @ axes.T) * table.values[a]
-            by_column += (pull_b[part] @ axes.T) * table.values[b]
-            by_column += (table.presence[a] + table.presence[b]) * typical
+            by_column = (pull_a[part] @ axes.T) * table.values(a)
+            by_column += (pull_b[part] @ axes.T) * table.values(b)
+            by_column += (table.measured[a].view(np.uint8) + table.measured[b]) * typical
             shares[:-1, part] = self._pooling @ by_column.T
         return shares
 
@@ -159,8 +161,13 @@ class Experiments(Term):
         table, xp = self.evidence.table, self.evidence.backend.xp
         readable = xp.asarray(self._permitted)[:, None]
         blocks = [xp.concatenate([p.axes, p.reach[:, None]], axis=1) for p in self.profiles]
-        projected = table.values @ (xp.concatenate(blocks, axis=1) * readable)
-        typical = table.presence @ (xp.stack([p.spread for p in self.profiles], axis=1) * readable)
+        axes = xp.concatenate(blocks, axis=1) * readable
+        spreads = xp.stack([p.spread for p in self.profiles], axis=1) * readable
+        strips = table.strips(self.evidence.backend)
+        projected = xp.concatenate([table.values(genes) @ axes for genes in strips])
+        typical = xp.concatenate(
+            [table.measured[genes].astype(float) @ spreads for genes in strips]
+        )
         placed, start = [], 0
         for number, profile in enumerate(self.profiles):
             end = start + len(profile.centre)

@@ -112,11 +112,8 @@ def _telling_columns(
     sums = xp.zeros((6, len(table.columns)))
     for part in spans(len(triangles.a), backend.batch // (4 * len(table.columns))):
         a, b, rise = triangles.a[part], triangles.b[part], triangles.degree_steps[part]
-        both, first, second = (
-            table.presence[a] * table.presence[b],
-            table.values[a],
-            table.values[b],
-        )
+        both = (table.measured[a] & table.measured[b]).astype(np.float64)
+        first, second = table.ranks[a], table.ranks[b]
         step, level = (first - second) * both, (first + second) * both
         ones = xp.ones(len(a))
         sums += xp.stack(

@@ -1,10 +1,8 @@
 """Genes that look alike only because little was seen of them."""
 
-from typing import Any
-
 import numpy as np
 
-from gpu_starplast.backend.protocol import Array
+from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.evidence.table import Table
 
 # Thinly measured: under this share of the median gene's columns, and this many columns short.
@@ -16,13 +14,13 @@ LEVEL, MIN_LEVELS = 0.4, 3
 SILENT = 1 / 3
 
 
-def quiet_genes(xp: Any, table: Table) -> Array:
+def quiet_genes(backend: Backend, table: Table) -> Array:
     """Marks the genes that are thinly measured or silent. One that the table omits is neither."""
-    ranks, measured = table.ranks, table.measured
+    ranks, measured, xp, strips = table.ranks, table.measured, backend.xp, table.strips(backend)
     if not ranks.size:
         return xp.zeros(len(ranks), dtype=bool)
     # A column counts as often as it is filled, so that missing a focused screen is no fault.
-    coverage = table.presence @ table.presence.sum(axis=0)
+    coverage = xp.concatenate([measured[genes].astype(float) @ table.counts for genes in strips])
     usual = xp.sort(coverage)[len(coverage) // 2]
     quiet = (coverage < THIN * usual) & (coverage <= usual - THIN_COLUMNS * len(ranks))
 
@@ -30,8 +28,12 @@ def quiet_genes(xp: Any, table: Table) -> Array:
     detected = (measured & (ranks > lowest)).sum(axis=1).astype(np.float64)
     listed = coverage > 0
     detected = (detected - detected[listed].mean()) * listed
-    lengths = xp.sqrt(xp.einsum("gc,gc->c", table.values, table.values) * (detected @ detected))
-    levels = xp.flatnonzero(detected @ table.values > LEVEL * lengths + 1e-9)
+    along, squares = xp.zeros((2, ranks.shape[1]))
+    for genes in strips:
+        values = table.values(genes)
+        along += detected[genes] @ values
+        squares += (values * values).sum(axis=0)
+    levels = xp.flatnonzero(along > LEVEL * xp.sqrt(squares * (detected @ detected)) + 1e-9)
     if len(levels) >= MIN_LEVELS:
         percentiles = (xp.take(ranks, levels, axis=1) + 0.5) * xp.take(measured, levels, axis=1)
         quiet |= percentiles.sum(axis=1, dtype=np.float64) < SILENT * len(levels)

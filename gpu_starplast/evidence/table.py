@@ -1,6 +1,7 @@
 """The permitted measurements, as centred percentile ranks."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.nearest import on_grid
 from gpu_starplast.numerics.pairs import spans
 from gpu_starplast.numerics.ranks import as_ordered_integers, average_ranks
+
+# Enough genes at a time for the matrix product to reach its peak.
+COVARIANCE_GENES = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,24 +25,25 @@ class Table:
     ranks: Array  # float32 percentile minus 0.5, and 0 where missing
     measured: Array
 
-    @lazy
-    def values(self) -> Array:
-        """The ranks in float64, with a variance of 1 where a column has no ties."""
-        values = self.ranks.astype(np.float64)
+    def values(self, genes: Any) -> Array:
+        """The ranks of some genes in float64, with a variance of 1 where a column has no ties."""
+        values = self.ranks[genes].astype(np.float64)
         values *= 12**0.5
         return values
 
-    @lazy
-    def presence(self) -> Array:
-        return self.measured.astype(np.float64)
+    def strips(self, backend: Backend) -> list[slice]:
+        """The genes in runs small enough to hold in float64, which the whole table never is."""
+        return spans(len(self.ranks), backend.batch // max(len(self.columns), 1))
 
     @lazy
-    def coverage(self) -> Array:
-        return self.presence.mean(axis=0)
+    def counts(self) -> Array:
+        """The genes that each column measures."""
+        return self.measured.sum(axis=0)
 
     @lazy
     def covariance(self) -> Array:
-        return self.values.T @ self.values / len(self.values)
+        blocks = map(self.values, spans(len(self.ranks), COVARIANCE_GENES))
+        return sum(block.T @ block for block in blocks) / len(self.ranks)
 
 
 def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> Table:

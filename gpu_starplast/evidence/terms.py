@@ -120,7 +120,7 @@ class Similarity(Term):
         return self.evidence.cosines.exact(pairs)[None]
 
     def fold_into(self, formula: Formula, coefficients: Vector) -> None:
-        unit_rows = self.evidence.cosines.rows / self.evidence.cosines.divisors[:, None]
+        unit_rows = self.evidence.cosines.scaled(np.float64)
         formula.products.append((coefficients[0] * unit_rows, unit_rows))
 
 

@@ -26,8 +26,10 @@ def align(rows: GeneRows, genes: Genes) -> GeneRows:
     counts = np.bincount(numbers[named], minlength=len(genes))
     row_of = np.zeros(len(genes), np.intp)
     row_of[numbers[named]] = named
-    values = _finite(rows).take(row_of, axis=1)
-    values[:, counts == 0] = np.nan
+    values = _finite(rows)
+    if not np.array_equal(numbers, np.arange(len(genes))):
+        values = values.take(row_of, axis=1)
+        values[:, counts == 0] = np.nan
     ids = as_text(genes.table["id"])
     if len(repeated := named[counts[numbers[named]] > 1]):
         medians = pd.DataFrame(rows.values[:, repeated].T).groupby(numbers[repeated]).median()

@@ -7,7 +7,7 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend, Workers, cosine_error
 from gpu_starplast.numerics.lazy import lazy
-from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.numerics.search import SPARE, Partners, best_partners
 
 # On this grid, float64 dot products of rows are exact whatever the order of their additions.
@@ -25,6 +25,8 @@ class Cosines:
 
     backend: Backend
     rows: Array
+    # Columns that do not count. Sums are exact, so taking theirs off saves a copy of the rest.
+    omitted: tuple[int, ...] = ()
 
     @property
     def genes(self) -> int:
@@ -35,33 +37,49 @@ class Cosines:
         return cosine_error(self.rows.shape[1])
 
     @lazy
-    def lengths(self) -> Array:
-        every = self.backend.xp.arange(self.genes, dtype=np.int32)
-        return self.backend.xp.sqrt(self.backend.dot_pairs(self.rows, self.rows, every, every))
-
-    @lazy
     def unit_rows(self) -> Array:
-        return self.rows / self.divisors.astype(np.float32)[:, None]
+        return self.scaled(np.float32)
 
-    @lazy
-    def divisors(self) -> Array:
-        return self.backend.xp.where(self.lengths > 0, self.lengths, 1.0)
-
-    @lazy
-    def _wide_rows(self) -> Array:
-        return self.rows.astype(np.float64)
+    def scaled(self, kind: type) -> Array:
+        """The rows at unit length, without the omitted columns."""
+        rows = self.rows / self._lengths.astype(kind)[:, None]
+        if self.omitted:
+            rows[:, self.backend.xp.asarray(self.omitted)] = 0
+        return rows
 
     def rough(self, rows: slice, columns: slice) -> Array:
         return self.unit_rows[rows] @ self.unit_rows[columns].T
 
     def exact(self, pairs: Pairs) -> Array:
-        dots = self.backend.dot_pairs(self.rows, self.rows, pairs.a, pairs.b)
-        return dots / (self.divisors[pairs.a] * self.divisors[pairs.b])
+        return self._dots(pairs) / (self._lengths[pairs.a] * self._lengths[pairs.b])
 
     def exact_rows(self, genes: Array) -> Array:
-        dots = self._wide_rows[genes] @ self._wide_rows.T
-        dots /= self.divisors[genes][:, None] * self.divisors
+        xp, dots = self.backend.xp, self.backend.xp.empty((len(genes), self.genes))
+        asked = self.rows[genes].astype(np.float64)
+        if self.omitted:
+            asked[:, xp.asarray(self.omitted)] = 0
+        for part in spans(self.genes, self.backend.batch // max(self.rows.shape[1], 1)):
+            dots[:, part] = asked @ self.rows[part].astype(np.float64).T
+        dots /= self._lengths[genes][:, None] * self._lengths
         return dots
+
+    def _dots(self, pairs: Pairs) -> Array:
+        dots = self.backend.dot_pairs(self.rows, self.rows, pairs.a, pairs.b)
+        if self.omitted:
+            dots -= self.backend.dot_pairs(self._omitted_rows, self._omitted_rows, pairs.a, pairs.b)
+        return dots
+
+    @lazy
+    def _omitted_rows(self) -> Array:
+        return self.backend.xp.take(self.rows, self.backend.xp.asarray(self.omitted), axis=1)
+
+    @lazy
+    def _lengths(self) -> Array:
+        """1 for a zero row."""
+        xp = self.backend.xp
+        every = xp.arange(self.genes, dtype=np.int32)
+        squares = self._dots(Pairs(every, every))
+        return xp.sqrt(xp.where(squares > 0, squares, 1.0))
 
 
 def nearest_rows(

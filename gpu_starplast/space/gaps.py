@@ -54,7 +54,9 @@ def choose_gaps(
     top, per_gene, per_module, named, within, quiet = request
     network, settings = contents.evidence.network, contents.record["settings"]
     recorded = network.recorded([layer] if layer else network.layers)
-    both = scorer.evidence.known & (quiet | ~quiet_genes(np, contents.evidence.table))
+    both = scorer.evidence.known & (
+        quiet | ~quiet_genes(scorer.evidence.backend, contents.evidence.table)
+    )
     either = both
     if named is not None:
         either = named & scorer.evidence.known

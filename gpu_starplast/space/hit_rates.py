@@ -25,7 +25,7 @@ def measure_hit_rates(
     """The default gap list, made among the held-out genes by the model that never saw them."""
     if settings.search != "all" or not settings.knn:
         return pd.DataFrame(columns=list(COLUMNS))
-    loud = ~quiet_genes(evidence.backend.xp, evidence.table)
+    loud = ~quiet_genes(evidence.backend, evidence.table)
 
     def measure(fold: Fold) -> tuple[str, int, int, float, float]:
         scorer = Scorer(outcome.results[fold.name].models[outcome.ranking], fold.evidence)

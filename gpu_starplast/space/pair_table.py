@@ -1,7 +1,11 @@
 """Pairs as tables: who they are, who recorded them, and on what evidence they rank."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.network import Network
@@ -10,10 +14,10 @@ from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.space.contents import Contents
 
-# Sources named in `top_evidence`, and the least that is worth naming at two decimals.
-NAMED, LEAST = 3, 0.005
+# Sources named in `top_evidence`.
+NAMED = 3
 # Pairs explained at a time, which bounds memory.
-EXPLAINED = 2**14
+EXPLAINED = 2**12
 
 
 def best_first(pairs: Pairs, logits: Array, top: int | None = None) -> Array:
@@ -47,9 +51,10 @@ def pair_table(contents: Contents, scorer: Scorer, pairs: Pairs, logits: Array) 
         for shown, stored in (("gene", "id"), ("symbol", "symbol"), ("product", "description"))
     }
     columns |= {name: scores[name] for name in ("probability", "kind", "measured_in")}
-    parts = spans(len(pairs), EXPLAINED)
-    reasons = [text for part in parts for text in _top_evidence(contents, scorer, pairs[part])]
-    return pd.DataFrame(columns | {"top_evidence": pd.Series(reasons, dtype=str)})
+    parts = [pairs[part] for part in spans(len(pairs), EXPLAINED)]
+    reasons = scorer.evidence.backend.map(partial(_top_evidence, contents, scorer), parts)
+    texts = pa.chunked_array(reasons, pa.string()).to_pandas().astype(str)
+    return pd.DataFrame(columns | {"top_evidence": texts})
 
 
 def evidence_table(
@@ -73,15 +78,29 @@ def evidence_table(
     )
 
 
-def _top_evidence(contents: Contents, scorer: Scorer, pairs: Pairs) -> list[str]:
-    shares = scorer.shares(pairs).T
-    titles = [contents.title(source) for source in scorer.sources]
-    order = np.argsort(-np.abs(shares).round(9), axis=1, kind="stable")[:, :NAMED]
-    rows = zip(order.tolist(), np.take_along_axis(shares, order, axis=1).tolist(), strict=True)
-    return [
-        "; ".join(f"{titles[k]} {x:+.2f}" for k, x in zip(*row, strict=True) if abs(x) >= LEAST)
-        for row in rows
-    ]
+def _top_evidence(contents: Contents, scorer: Scorer, pairs: Pairs) -> pa.Array:
+    places, shares = largest_shares(scorer, pairs, NAMED)
+    titles = pa.array([contents.title(source) for source in scorer.sources], pa.string())
+    named = []
+    for place, share in zip(places.T, shares.T, strict=True):
+        hundredths, codes = np.unique(np.rint(share * 100), return_inverse=True)
+        sizes = pa.array([f"{x / 100:+.2f}" if x else None for x in hundredths], pa.string())
+        named.append(pc.binary_join_element_wise(titles.take(place), sizes.take(codes), " "))
+    # The largest is never skipped, as Arrow drops a row that has nothing to join.
+    return pc.binary_join_element_wise(
+        named[0].fill_null(""), *named[1:], "; ", null_handling="skip"
+    )
+
+
+def largest_shares(scorer: Scorer, pairs: Pairs, count: int) -> tuple[Array, Array]:
+    """A row a pair: the places in `scorer.sources` of its largest contributions, and those."""
+    shares = np.ascontiguousarray(scorer.shares(pairs).T)
+    sizes, rows, places = np.abs(shares).round(9), np.arange(len(shares)), []
+    for _ in range(min(count, len(scorer.sources))):
+        places.append(sizes.argmax(axis=1))
+        sizes[rows, places[-1]] = -1
+    chosen = np.column_stack(places)
+    return chosen, np.take_along_axis(shares, chosen, axis=1)
 
 
 def _recorders(network: Network, pairs: Pairs) -> tuple[list[str], Array]:

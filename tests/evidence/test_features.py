@@ -160,7 +160,7 @@ def profile(case, data):
 def test_a_profile_points_along_the_canonical_correlations_of_its_edges(case, data, profile):
     evidence, _, columns = case
     layer, permitted = data.layers["xlms"], np.isin(evidence.table.columns, columns.columns)
-    rows = evidence.table.values[:, permitted]
+    rows = evidence.table.values(slice(None))[:, permitted]
     near, far = rows[np.r_[layer.a, layer.b]], rows[np.r_[layer.b, layer.a]]
     near, far = near - near.mean(axis=0), far - far.mean(axis=0)
     ridge = profiles.RIDGE + profiles.RIDGE_GENES / len({*layer.a, *layer.b})
@@ -177,8 +177,8 @@ def test_experiments_give_agreement_closeness_and_reach(case, profile):
     evidence, table = case[0], case[0].table
     found = profiles.Experiments(evidence, (profile,)).features(PAIRS[:200])
     for a, b, features in zip(PAIRS.a, PAIRS.b, found.T, strict=False):
-        first, second = table.values[[a, b]] @ profile.axes
-        expected = 1 + table.values[[a, b]] @ profile.reach
+        first, second = table.values([a, b]) @ profile.axes
+        expected = 1 + table.values([a, b]) @ profile.reach
         softened = np.log1p(np.exp(profiles.REACH_SHARPNESS * expected)) / profiles.REACH_SHARPNESS
         reference = [
             (first - profile.centre) @ (second - profile.centre) - profile.centre @ profile.centre,

@@ -9,7 +9,7 @@ import pandas as pd
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.space.contents import ALL_LAYERS
-from gpu_starplast.space.pair_table import best_first, score_table
+from gpu_starplast.space.pair_table import best_first, largest_shares, score_table
 from gpu_starplast.space.space import Space
 
 # Of each kind. Twenty labels fit round a gene on a phone.
@@ -67,10 +67,8 @@ def explain(space: Space, pairs: Pairs, logits: Array, layer: str | None = None)
     hundredths = np.empty((bars + 1, len(pairs)), np.int16)
 
     def fill(part: slice) -> None:
-        shares = np.ascontiguousarray(scorer.shares(pairs[part]).T)
-        largest = _largest_first(shares)[:, :bars]
-        shown = np.take_along_axis(shares, largest, axis=1)
-        rest = shares.sum(axis=1) - shown.sum(axis=1)
+        largest, shown = largest_shares(scorer, pairs[part], bars)
+        rest = logits[part] - scorer.model.intercept - shown.sum(axis=1)
         named[:, part] = largest.T
         hundredths[:, part] = np.rint(100 * np.c_[shown, rest].T).clip(-(2**15), 2**15 - 1)
 
@@ -88,13 +86,6 @@ def explain(space: Space, pairs: Pairs, logits: Array, layer: str | None = None)
         "named": named,
         "hundredths": hundredths,
     }
-
-
-def _largest_first(shares: Array) -> Array:
-    """Each row's columns by falling size. Sorting whole numbers is far faster than argsort."""
-    columns = shares.shape[1]
-    keys = np.arange(columns) - columns * np.rint(1e9 * np.abs(shares)).astype(np.int64)
-    return np.sort(keys, axis=1) % columns
 
 
 def _best_places(pairs: Pairs, measured: Array) -> Array:
