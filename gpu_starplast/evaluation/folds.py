@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array
-from gpu_starplast.evaluation.nulls import Nulls
+from gpu_starplast.evaluation.nulls import Nulls, Pool
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.streams import Stream
@@ -100,7 +100,7 @@ def make_fold(
     def side(name: str, chosen: Array, at_most: int, pool: np.ndarray) -> Side:
         numbers = members[xp.flatnonzero(chosen)]
         numbers = numbers[stream.named(name, "sample").sample(len(numbers), at_most)]
-        nulls = Nulls(network.graph, own, np.flatnonzero(pool), degrees)
+        nulls = Nulls(network.graph, own, Pool(backend, np.flatnonzero(pool), degrees))
         return Side(network.edges[numbers], nulls, stream.named(name))
 
     return Fold(

@@ -7,6 +7,7 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.inputs.dataset import Dataset, Layer
 from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranks import average_ranks
 
@@ -21,16 +22,25 @@ class Network:
     # A last column of zeros answers for the edge number -1.
     strengths: Array
 
+    @lazy
+    def records(self) -> Array:
+        """Like `strengths`: whether each layer records each edge."""
+        return self.strengths > 0
+
     def members(self, layer: str) -> Array:
         """The numbers of the layer's edges."""
-        return self.graph.backend.xp.flatnonzero(self.strengths[self.layers.index(layer)])
+        return self._members[self.layers.index(layer)]
 
     def recorded(self, layers: list[str]) -> Array:
         """For each edge number, and for -1, whether any of these layers records it."""
         found = self.graph.backend.xp.zeros(self.strengths.shape[1], dtype=bool)
         for layer in layers:
-            found |= self.strengths[self.layers.index(layer)] > 0
+            found |= self.records[self.layers.index(layer)]
         return found
+
+    @lazy
+    def _members(self) -> list[Array]:
+        return [self.graph.backend.xp.flatnonzero(row) for row in self.records]
 
 
 def unite_layers(backend: Backend, data: Dataset, banned: set[str]) -> Network:

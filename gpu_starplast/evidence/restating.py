@@ -48,7 +48,10 @@ class Triangles:
     @lazy
     def degree_steps(self) -> Array:
         """For each edge, the rank of degree at `a` less that at `b`, among genes with edges."""
-        ranks = average_ranks(self.graph.backend.xp, self.graph.degrees[None])[0]
+        backend = self.graph.backend
+        degrees = backend.to_host(self.graph.degrees)
+        counts = np.bincount(degrees)
+        ranks = backend.xp.asarray((np.cumsum(counts) - counts / 2)[degrees])
         return ranks[self.a] - ranks[self.b]
 
 
@@ -58,7 +61,7 @@ def restating(evidence: Evidence, shapes: Shapes, layer: str, stream: Stream) ->
     row = network.layers.index(layer)
     if network.sizes[row] < MIN_MEASURED:
         return []
-    graph = network.graph.restricted(network.strengths[row] > 0)
+    graph = network.graph.restricted(network.records[row])
     entries = stream.named("edges").integers(min(SAMPLE, network.sizes[row]), len(graph.partners))
     b, edges = graph.partners[entries], graph.edges[entries]
     a = network.edges.a[edges] + network.edges.b[edges] - b
@@ -85,23 +88,23 @@ def restating(evidence: Evidence, shapes: Shapes, layer: str, stream: Stream) ->
 def _copies(evidence: Evidence, layer: str, triangles: Triangles) -> list[str]:
     """Layers that are all or part of this one, or a merger that holds it."""
     network, backend, xp = evidence.network, evidence.backend, evidence.backend.xp
-    own = network.members(layer)
-    common = backend.to_host((xp.take(network.strengths, own, axis=1) > 0).sum(axis=1))
-    copies = []
-    for other in evidence.layers:
-        row = network.layers.index(other)
-        if common[row] < MIN_COMMON:
-            continue
-        edges, linked = network.edges[network.members(other)], triangles.graph.degrees > 0
-        is_copy = common[row] >= COPY * int((linked[edges.a] & linked[edges.b]).sum())
-        if not is_copy and common[row] >= COPY * len(own):
-            # A layer of whole classes may hold this one too, but then closes its triangles.
-            across = network.graph.edge_numbers(Pairs(triangles.a, triangles.c))
-            closed = (network.strengths[row][across] > 0) & triangles.is_open
-            is_copy = 2 * int(closed.sum()) < int(triangles.is_open.sum())
-        if is_copy:
-            copies.append(other)
-    return copies
+    records, own, linked = network.records, network.members(layer), triangles.graph.degrees > 0
+    among = xp.flatnonzero(linked[network.edges.a] & linked[network.edges.b])
+    common, possible = (
+        backend.to_host(xp.take(records, edges, axis=1).sum(axis=1)) for edges in (own, among)
+    )
+
+    def is_copy(row: int) -> bool:
+        if common[row] < MIN_COMMON or common[row] < COPY * min(possible[row], len(own)):
+            return False
+        if common[row] >= COPY * possible[row]:
+            return True
+        # A layer of whole classes may hold this one too, but then closes its triangles.
+        across = network.graph.edge_numbers(Pairs(triangles.a, triangles.c))
+        closed = records[row][across] & triangles.is_open
+        return 2 * int(closed.sum()) < int(triangles.is_open.sum())
+
+    return [other for other in evidence.layers if is_copy(network.layers.index(other))]
 
 
 def _telling_columns(
@@ -131,13 +134,13 @@ def _telling_columns(
     counts_edges = judged & (np.abs(along) > COUNTS_EDGES * np.sqrt(steps * rises) + 1e-6)
     spread = (squares + steps - levels**2 / np.maximum(count, 1)) / 2
     is_source = judged & (spread > 1e-6) & (steps <= (1 - AGREES) * spread)
-    for column in np.flatnonzero(is_source):
-        ranks, measured = table.ranks[:, column], table.measured[:, column]
-        to_b, to_c = (xp.abs(ranks[triangles.a] - ranks[end]) for end in (triangles.b, triangles.c))
-        usable = measured[triangles.a] & measured[triangles.b] & measured[triangles.c]
-        is_source[column] = (
-            float(_nearer(xp, to_c - to_b, usable & triangles.is_open)) >= COLUMN_NEARER
-        )
+    if is_source.any():
+        columns = xp.asarray(np.flatnonzero(is_source))
+        ends = xp.stack([triangles.a, triangles.b, triangles.c])[:, :, None]
+        at_a, at_b, at_c = table.ranks[ends, columns]
+        usable = table.measured[ends, columns].all(axis=0) & triangles.is_open[:, None]
+        nearer = _nearer(xp, xp.abs(at_a - at_c) - xp.abs(at_a - at_b), usable)
+        is_source[is_source] = backend.to_host(nearer) >= COLUMN_NEARER
     return counts_edges, is_source
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from gpu_starplast.backend.protocol import Array, Backend, Sparse
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.numerics.graph import FIXED_POINT
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.numerics.spectral import Embedding
 
@@ -72,9 +73,13 @@ class Layers(Term):
 
     evidence: Evidence
 
-    @property
+    @lazy
     def usable(self) -> NDArray[np.bool_]:
         return np.isin(self.evidence.network.layers, self.sources).repeat(2)
+
+    @lazy
+    def _rows(self) -> Array:
+        return self.evidence.backend.xp.asarray(np.flatnonzero(self.usable[::2]))
 
     @property
     def sources(self) -> list[str]:
@@ -83,7 +88,7 @@ class Layers(Term):
     def features(self, pairs: Pairs) -> Array:
         network, xp = self.evidence.network, self.evidence.backend.xp
         found = xp.take(network.strengths, network.graph.edge_numbers(pairs), axis=1)
-        found = found[xp.asarray(np.flatnonzero(self.usable[::2]))]
+        found = found[self._rows]
         features = xp.empty((2 * len(found), len(pairs)))
         features[::2], features[1::2] = found, found > 0
         return features

@@ -56,7 +56,7 @@ class FoldTrainer:
         least = np.where(self._supported & ("walks" in used), LEAST_WALKED, 0.0)
         layers = {"layers": never_lowering(model.coefficients["layers"], least)}
         model = replace(model, coefficients=model.coefficients | layers)
-        return borrowing(model, too_small(self.fold.evidence))
+        return borrowing(model, too_small(self.fold.evidence), [model])
 
     def refit(self, name: str) -> Model:
         """The model fitted again on all the layer's edges, with the same layers and walk."""
@@ -81,13 +81,15 @@ class FoldTrainer:
         positives, negatives = (len(self._side(side)) for side in recipe.sides)
         design = xp.empty((int(ends[-1]), positives + negatives))
         for name, start, end in zip(present, ends, ends[1:], strict=False):
-            chosen, factors = used[name][self._term(name).usable], xp.asarray(1 / scales[name])
+            chosen, factors = (
+                used[name][self._term(name).usable],
+                xp.asarray(1 / scales[name])[:, None],
+            )
+            rows = slice(None) if chosen.all() else xp.asarray(np.flatnonzero(chosen))
             for side, part in zip(
-                recipe.sides, (slice(positives), slice(positives, None)), strict=True
+                recipe.sides, (np.s_[:positives], np.s_[positives:]), strict=True
             ):
-                block = self._block(name, side)
-                block = block if chosen.all() else block[xp.asarray(np.flatnonzero(chosen))]
-                xp.multiply(block, factors[:, None], out=design[start:end, part])
+                xp.multiply(self._block(name, side)[rows], factors, out=design[start:end, part])
         guess = self._guess(used, scales)
         labels = xp.arange(design.shape[1]) < positives
         fitted = fit_logistic(self.backend, design, labels, guess=guess)

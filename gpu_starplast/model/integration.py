@@ -57,7 +57,7 @@ def integrate(
 
     def test(fold: Fold) -> Vector:
         result = results[fold.name]
-        model = borrowing(mean_model(backend, tested, result.models[ranking]), borrowers)
+        model = borrowing(mean_model(backend, tested, result.models[ranking]), borrowers, tested)
         return backend.to_host(Scorer(model, fold.evidence).logits(result.held_out.pairs))
 
     raw = dict(zip(results, backend.map(test, folds), strict=True))
@@ -82,7 +82,7 @@ def integrate(
 
     finished = zip(folds, backend.map(finish, folds), strict=True)
     by_layer = {fold.layer: scorer for fold, scorer in finished if fold.name == fold.layer}
-    integrated = borrowing(mean_model(backend, final), borrowers).rescaled(intercept, slope)
+    integrated = borrowing(mean_model(backend, final), borrowers, final).rescaled(intercept, slope)
     layers = np.array(everything.layers)
     integrated = walking_everything(integrated, layers[has_weight(integrated)].tolist())
     scorers = {ALL_LAYERS: Scorer(integrated, everything)} | by_layer

@@ -40,9 +40,10 @@ def too_small(evidence: Evidence) -> NDArray[np.bool_]:
     return np.array(evidence.network.sizes) < MIN_EDGES
 
 
-def borrowing(model: Model, borrowers: NDArray[np.bool_]) -> Model:
-    """The model in which these layers have the median effect of the layers that have any."""
+def borrowing(model: Model, borrowers: NDArray[np.bool_], lenders: list[Model]) -> Model:
+    """The model in which these layers have the median effect of a layer that a fold did weigh."""
+    lent = [each.coefficients["layers"].reshape(-1, 2)[~borrowers] for each in lenders]
+    middles = np.concatenate(lent) @ [0.5, 1.0]
     effects = model.coefficients["layers"].reshape(-1, 2).copy()
-    middles = effects[~borrowers] @ [0.5, 1.0]
     effects[borrowers] = 0, np.median(middles[middles > 0]) if middles.any() else UNWEIGHED
     return replace(model, coefficients=model.coefficients | {"layers": effects.ravel()})

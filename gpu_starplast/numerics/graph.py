@@ -56,9 +56,7 @@ class Graph:
     def edge_numbers(self, pairs: Pairs) -> Array:
         """The number of each pair's edge, or -1."""
         entries = self.backend.find_entries(self.offsets, self.partners, pairs.a, pairs.b)
-        if not len(self.edges):
-            return entries
-        return self.backend.xp.where(entries >= 0, self.edges[entries], -1)
+        return self._edges_then_none[entries]
 
     def contains(self, pairs: Pairs) -> Array:
         return self.backend.find_entries(self.offsets, self.partners, pairs.a, pairs.b) >= 0
@@ -83,3 +81,8 @@ class Graph:
     @lazy
     def ones(self) -> Array:
         return self.backend.xp.ones(len(self.partners))
+
+    @lazy
+    def _edges_then_none(self) -> Array:
+        xp = self.backend.xp
+        return xp.concatenate([self.edges, xp.full(1, -1, dtype=self.edges.dtype)])

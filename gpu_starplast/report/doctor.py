@@ -45,7 +45,9 @@ def describe_machine() -> dict[str, str]:
     else:
         facts["card"] = "none found"
     versions = {str(package.name).lower(): package.version for package in distributions()}
-    return facts | {name: versions[name] for name in sorted(versions) if name.startswith(PACKAGES)}
+    return facts | {
+        name: versions[name] for name in sorted(versions) if name.split("-")[0] in PACKAGES
+    }
 
 
 def check_backends(*, genes: int = GENES, progress: Progress | None = None) -> pd.DataFrame:

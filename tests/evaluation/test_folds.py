@@ -32,7 +32,7 @@ def test_whole_groups_are_held_out_until_they_make_the_fraction(seed, fraction):
 def test_training_edges_have_neither_end_held_out_and_test_edges_both():
     data, folds = planted(), folds_of(planted())
     assert list(folds) == ["coexpression", "cofitness", "xlms"]
-    held, groups = set(folds["xlms"].test.nulls.pool.tolist()), data.genes.table["group"]
+    held, groups = set(folds["xlms"].test.nulls.pool.genes.tolist()), data.genes.table["group"]
     assert set(groups[list(held)]).isdisjoint(groups.drop(list(held)))
     for name, fold in folds.items():
         edges = pair_set(data.layers[name])
@@ -74,7 +74,9 @@ def test_gap_figures_use_only_pairs_that_no_readable_layer_records():
 )
 def test_a_fold_needs_enough_edges_on_each_side(training, test, across, lack):
     pairs = all_pairs(len(planted().genes))
-    held = np.isin([pairs.a, pairs.b], folds_of(planted())["xlms"].test.nulls.pool).sum(axis=0)
+    held = np.isin([pairs.a, pairs.b], folds_of(planted())["xlms"].test.nulls.pool.genes).sum(
+        axis=0
+    )
     rng = np.random.default_rng(0)
     chosen = [
         rng.choice(np.flatnonzero(held == ends), count, replace=False)

@@ -34,21 +34,21 @@ def test_each_edge_gets_one_non_pair_from_its_own_side(data, fold, null):
         drawn = side.negatives(null)
         assert 0.99 * len(side.edges) <= len(drawn) <= len(side.edges)
         assert (drawn.a != drawn.b).all()
-        assert np.isin(ends(drawn), side.nulls.pool).all()
+        assert np.isin(ends(drawn), side.nulls.pool.genes).all()
         assert pair_set(drawn).isdisjoint(pair_set(data.layers["xlms"]))
 
 
 def test_random_non_pairs_are_uniform_over_genes(fold):
     nulls, edges = fold.training.nulls, fold.training.edges
     drawn = [ends(nulls.draw("random", edges, STREAM.named(k))) for k in range(5)]
-    counts = np.bincount(np.concatenate(drawn), minlength=fold.evidence.genes)[nulls.pool]
+    counts = np.bincount(np.concatenate(drawn), minlength=fold.evidence.genes)[nulls.pool.genes]
     assert stats.chisquare(counts).pvalue > 0.001
 
 
 def test_degree_matched_non_pairs_come_from_the_same_bins_of_the_other_layers(data, fold):
     union = pair_set(data.layers["coexpression"]) | pair_set(data.layers["cofitness"])
     degrees = np.bincount(np.ravel(list(union)), minlength=len(data.genes))
-    pool = fold.training.nulls.pool
+    pool = fold.training.nulls.pool.genes
     bins = np.full(len(degrees), -1)
     cuts = np.quantile(degrees[pool], np.arange(1, DEGREE_BINS) / DEGREE_BINS)
     bins[pool] = (degrees[pool, None] > cuts).sum(axis=1)

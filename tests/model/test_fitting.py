@@ -77,7 +77,7 @@ def test_a_layers_own_model_answers_without_its_closure():
 def test_the_edges_of_held_out_genes_are_never_trained_on(name):
     data, rng = with_closure(0), np.random.default_rng(0)
     fold = folds_of(data)["xlms"]
-    others = np.c_[rng.choice(fold.test.nulls.pool, 700), rng.integers(400, size=700)]
+    others = np.c_[rng.choice(fold.test.nulls.pool.genes, 700), rng.integers(400, size=700)]
     redrawn = with_layers(data, make_layer("xlms", [*pair_set(fold.training.edges), *others]))
     first, second = (fitted(each, "xlms", name) for each in (data, redrawn))
     assert_allclose(first.logits(PAIRS), second.logits(PAIRS), atol=1e-9)

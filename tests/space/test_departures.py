@@ -77,7 +77,9 @@ def test_a_small_layer_borrows_the_typical_weight_and_the_report_says_so(model):
     small = make_layer("ip_ms", np.random.default_rng(0).integers(400, size=(64, 2)))
     space, pairs = build(with_layers(planted(), small), model), named(planted(), small)
     gains = space.score(pairs)["probability"] - planted_space(model).score(pairs)["probability"]
-    assert gains.min() > 0
+    # Two builds draw different non-pairs, so single pairs are compared within the one space.
+    scorer, edges = space.scorer(), Pairs(small.a, small.b)
+    assert scorer.shares(edges)[scorer.sources.index("ip_ms")].min() > 0.2
     assert gains.median() > 0.02
     assert any("ip_ms" in note and "borrows" in note for note in space.report.notes)
 

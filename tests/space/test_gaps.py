@@ -131,7 +131,7 @@ def test_genes_alike_only_in_being_unseen_are_left_out(model, kind):
 def test_hit_rates_are_measured_among_held_out_genes_at_their_base_rate(model):
     rates = planted_space(model).report.hit_rates().set_index("layer")
     for name, fold in folds_of(planted()).items():
-        row, held = rates.loc[name], len(fold.test.nulls.pool)
+        row, held = rates.loc[name], len(fold.test.nulls.pool.genes)
         assert row["hit_rate"] == row["hits"] / row["top"]
         assert row["base_rate"] == pytest.approx(
             len(fold.test.edges) / (held * (held - 1) / 2), 0.1
