@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.inputs import limits
 from gpu_starplast.inputs.dataset import Dataset, Layer
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
@@ -46,8 +47,10 @@ class Network:
 def unite_layers(backend: Backend, data: Dataset, banned: set[str]) -> Network:
     xp = backend.xp
     layers = [layer for name, layer in sorted(data.layers.items()) if name not in banned]
+    limits.LAYERS.check(len(layers), "The dataset")
     keys = [Pairs(xp.asarray(layer.a), xp.asarray(layer.b)).keys() for layer in layers]
     united = backend.distinct(xp.concatenate([xp.zeros(0, dtype=np.int64), *keys]))
+    limits.LAYER_CELLS.check(len(layers) * len(united), "The dataset")
     strengths = xp.zeros((len(layers), len(united) + 1), dtype=np.float32)
 
     def fill(row: int) -> None:

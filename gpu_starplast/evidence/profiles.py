@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.evidence.coordinates import coordinates_of
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.terms import Formula, Term, Vector
 from gpu_starplast.numerics.canonical import agreeing_axes
@@ -37,35 +38,27 @@ class Profile:
 def learn_profile(evidence: Evidence, edges: Pairs) -> Profile | None:
     """None without measurements. `edges` are sorted, with the lower gene first."""
     backend, table, xp = evidence.backend, evidence.table, evidence.backend.xp
-    permitted = xp.asarray(np.flatnonzero(evidence.permits(table.columns)))
-    if not len(permitted):
+    if not evidence.permits(table.columns).any():
         return None
+    coordinates = coordinates_of(evidence)
     is_linked = xp.zeros(evidence.genes, dtype=bool)
     is_linked[edges.a] = is_linked[edges.b] = True
     linked, place = xp.flatnonzero(is_linked), (xp.cumsum(is_linked) - 1).astype(np.int32)
     graph = Graph.from_edges(backend, len(linked), Pairs(place[edges.a], place[edges.b]))
-    rows = xp.empty((len(linked), len(permitted)))
-    for part in spans(len(linked), backend.batch // len(table.columns)):
-        rows[part] = xp.take(table.values(linked[part]), permitted, axis=1)
-    found = agreeing_axes(graph, rows, COMPONENTS, RIDGE + RIDGE_GENES / len(linked))
+    ridge = RIDGE + RIDGE_GENES / len(linked)
+    found = agreeing_axes(graph, coordinates.rows(linked), COMPONENTS, ridge)
 
     # A direction counts for as much as it tells linked genes from others.
     axes = found.axes * xp.sqrt(found.correlations / (1 - found.correlations**2))
-    covariance = table.covariance[permitted][:, permitted]
-    spread, centre = (axes * (covariance @ axes)).sum(axis=1), found.mean @ axes
+    on_columns, centre = coordinates.on_columns(axes), found.mean @ axes
+    spread = (on_columns * (coordinates.covariances @ axes)).sum(axis=1)
     scale = xp.maximum(spread.sum() + centre @ centre, 1e-12)
-    reach = xp.linalg.solve(covariance + REACH_RIDGE * xp.eye(len(permitted)), found.mean)
-
-    def on_all_columns(values: Array) -> Array:
-        placed = xp.zeros((len(table.columns), *values.shape[1:]))
-        placed[permitted] = values
-        return placed
-
+    shrunk = coordinates.covariance + REACH_RIDGE * xp.eye(len(axes))
     return Profile(
-        on_all_columns(axes / xp.sqrt(scale)),
+        on_columns / xp.sqrt(scale),
         centre / xp.sqrt(scale),
-        on_all_columns(spread / scale) * (evidence.genes / table.counts),
-        on_all_columns(reach),
+        spread / scale * (evidence.genes / table.counts),
+        coordinates.on_columns(xp.linalg.solve(shrunk, found.mean)),
     )
 
 

@@ -1,5 +1,6 @@
 """The permitted measurements, as centred percentile ranks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from gpu_starplast.numerics.pairs import spans
 from gpu_starplast.numerics.ranks import as_ordered_integers, average_ranks
 
 # Enough genes at a time for the matrix product to reach its peak.
-COVARIANCE_GENES = 2048
+COVARIANCE_GENES = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +43,14 @@ class Table:
 
     @lazy
     def covariance(self) -> Array:
-        blocks = map(self.values, spans(len(self.ranks), COVARIANCE_GENES))
-        return sum(block.T @ block for block in blocks) / len(self.ranks)
+        return sum(block.T @ block for block in self._blocks()) / len(self.ranks)
+
+    def covariance_times(self, weights: Array) -> Array:
+        """`covariance @ weights`, for a table too wide to have the covariance whole."""
+        return sum(block.T @ (block @ weights) for block in self._blocks()) / len(self.ranks)
+
+    def _blocks(self) -> Iterator[Array]:
+        return map(self.values, spans(len(self.ranks), COVARIANCE_GENES))
 
 
 def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> Table:

@@ -28,6 +28,10 @@ GENES = Limit(250_000, "genes", "Keep one organism, and check that the ids are t
 ROWS = Limit(60_000_000, "rows or edges", "Keep one organism or the strongest edges.")
 CELLS = Limit(600_000_000, "cells", _TRIM)
 BYTES = Limit(4_000_000_000, "bytes when unpacked", _TRIM)
+# Each layer has a fold that reads all the others, and a value for every edge of any layer.
+_MERGE = "Merge layers of one kind, or keep their strongest edges."
+LAYERS = Limit(100, "layers", _MERGE)
+LAYER_CELLS = Limit(1_000_000_000, "layer-by-edge values", _MERGE)
 # DepMap has about 2,000 cell lines by 20,000 genes.
 COLUMNS = Limit(20_000, "measurement columns", "Average replicates or cells first.")
 VALUES = Limit(250_000_000, "gene-by-column values", "Average replicates or cells first.")

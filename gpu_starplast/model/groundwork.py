@@ -17,7 +17,7 @@ from gpu_starplast.numerics.streams import Stream
 # Recorded pairs, and as many random ones: enough to give even a small layer a spread.
 SAMPLE = 20_000
 # A gene's partners in each layer that a walk may take. More would let cliques drown the rest.
-WALKED_PARTNERS = 15
+WALKED_PARTNERS = 20
 # Below this share of its mean, a feature's spread is round-off, and scaling it up breaks the fit.
 CONSTANT = 1e-4
 

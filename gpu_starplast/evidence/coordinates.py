@@ -1,0 +1,60 @@
+"""The coordinates in which a profile is learned: the readable columns, or a summary of many."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.table import Table
+from gpu_starplast.numerics.pairs import spans
+from gpu_starplast.numerics.streams import Stream
+
+# Learning a profile takes the cube of its coordinates, so a wider table is summarised in fewer.
+WIDEST, SUMMARY = 1200, 512
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    backend: Backend
+    table: Table
+    columns: Array  # the readable ones
+    basis: Array | None  # a row for each of those; None where they are the coordinates
+    covariances: Array  # of every column of the table with each coordinate
+
+    @property
+    def covariance(self) -> Array:
+        readable = self.covariances[self.columns]
+        return readable if self.basis is None else self.basis.T @ readable
+
+    def rows(self, genes: Array) -> Array:
+        """Fresh coordinates of these genes."""
+        rows = self.backend.xp.empty((len(genes), self.covariances.shape[1]))
+        for part in spans(len(genes), self.backend.batch // len(self.table.columns)):
+            values = self.backend.xp.take(self.table.values(genes[part]), self.columns, axis=1)
+            rows[part] = values if self.basis is None else values @ self.basis
+        return rows
+
+    def on_columns(self, weights: Array) -> Array:
+        """Weights on the coordinates, as weights on every column of the table."""
+        placed = self.backend.xp.zeros((len(self.table.columns), *weights.shape[1:]))
+        placed[self.columns] = weights if self.basis is None else self.basis @ weights
+        return placed
+
+
+def coordinates_of(evidence: Evidence) -> Coordinates:
+    backend, table, xp = evidence.backend, evidence.table, evidence.backend.xp
+    columns = xp.asarray(np.flatnonzero(evidence.permits(table.columns)))
+    if len(table.columns) <= WIDEST:
+        return Coordinates(backend, table, columns, None, table.covariance[:, columns])
+
+    def covariances(basis: Array) -> Array:
+        placed = xp.zeros((len(table.columns), basis.shape[1]))
+        placed[columns] = basis
+        return table.covariance_times(placed)
+
+    # Random directions, pulled once toward those in which genes vary most.
+    width = min(SUMMARY, len(columns), evidence.genes)
+    start = Stream(xp, "summary").uniform(len(columns) * width).reshape(-1, width) - 0.5
+    basis = xp.linalg.qr(covariances(start)[columns])[0]
+    return Coordinates(backend, table, columns, basis, covariances(basis))
