@@ -1,8 +1,9 @@
 """Threads for the CPU. Work is split at the coarsest level offered, with BLAS on one thread."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -14,15 +15,40 @@ Result = TypeVar("Result")
 _share = threading.local()
 
 
-@cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+class _Blas:
+    """BLAS's thread count belongs to the process, so the last job to end puts it back."""
+
+    def __init__(self) -> None:
+        self.libraries = ThreadpoolController().select(user_api="blas")
+        self.lock, self.jobs, self.given = threading.Lock(), 0, 1
+        self.limit: Any = None
+
+    def threads(self) -> int:
+        with self.lock:
+            return self.given if self.jobs else self._current()
+
+    def enter(self) -> None:
+        with self.lock:
+            if not self.jobs:
+                self.given, self.limit = self._current(), self.libraries.limit(limits=1)
+            self.jobs += 1
+
+    def leave(self) -> None:
+        with self.lock:
+            self.jobs -= 1
+            if not self.jobs:
+                self.limit.restore_original_limits()
+
+    def _current(self) -> int:
+        return max((library["num_threads"] for library in self.libraries.info()), default=1)
+
+
+_blas = cache(_Blas)
 
 
 def thread_count() -> int:
     """Threads the caller may use: what BLAS was given, or a task's share of that."""
-    share = getattr(_share, "threads", None)
-    return share or max((library["num_threads"] for library in _blas().info()), default=1)
+    return getattr(_share, "threads", None) or _blas().threads()
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -43,16 +69,12 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
         pool.shutdown(cancel_futures=True)
 
 
-class single_threaded_blas:
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
     """Hand the BLAS threads to `thread_map`: idle ones spin, and would starve our own."""
-
-    def __enter__(self) -> None:
-        self._limit = None
-        if getattr(_share, "threads", None) is None:
-            _share.threads = thread_count()
-            self._limit = _blas().limit(limits=1)
-
-    def __exit__(self, *_: object) -> None:
-        if self._limit is not None:
-            self._limit.restore_original_limits()
-            _share.threads = None
+    blas = _blas()
+    blas.enter()
+    try:
+        yield
+    finally:
+        blas.leave()

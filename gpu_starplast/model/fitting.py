@@ -1,5 +1,6 @@
 """Fitting the models of one fold."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -37,11 +38,8 @@ class FoldTrainer:
 
     def __init__(self, fold: Fold, groundwork: Groundwork, test_pairs: Pairs) -> None:
         self.fold, self.groundwork, self.backend = fold, groundwork, fold.evidence.backend
-        self._training, self._learned = fold.training, Learned()
-        self._pairs = {"edges": fold.training.edges, "test": test_pairs}
-        self._fitted: list[Model] = []
-        self._terms: dict[str, Term] = {}
-        self._features: dict[tuple[str, str], Array] = {}
+        self._learned, self._fitted = Learned(), list[Model]()
+        self._start_on(fold.training, test_pairs)
 
     def fit(self, name: str) -> Model:
         recipe = RECIPES[name]
@@ -60,10 +58,8 @@ class FoldTrainer:
 
     def refit(self, name: str) -> Model:
         """The model fitted again on all the layer's edges, with the same layers and walk."""
-        whole = FoldTrainer(self.fold, self.groundwork, self._pairs["test"])
-        whole._training, whole._pairs["edges"] = self.fold.whole, self.fold.whole.edges
-        whole._learned, whole._supported = replace(self._learned, profiles=()), self._supported
-        whole._fitted = self._fitted
+        whole = copy(self)
+        whole._start_on(self.fold.whole, self._pairs["test"])
         return whole.fit(name)
 
     def test_logits(self, model: Model) -> Array:
@@ -73,6 +69,12 @@ class FoldTrainer:
                 weights = self.backend.xp.asarray(coefficients[self._term(name).usable])
                 logits += weights @ self._block(name, "test")
         return logits
+
+    def _start_on(self, training: Side, test_pairs: Pairs) -> None:
+        self._training, self._learned = training, replace(self._learned, profiles=())
+        self._pairs = {"edges": training.edges, "test": test_pairs}
+        self._terms: dict[str, Term] = {}
+        self._features: dict[tuple[str, str], Array] = {}
 
     def _fit(self, recipe: Recipe, used: dict[str, Mask]) -> Model:
         xp, present = self.backend.xp, [name for name, mask in used.items() if mask.any()]

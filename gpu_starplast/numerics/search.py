@@ -90,7 +90,9 @@ def exact_partners(scores: PairScores, genes: Array, count: int) -> Partners:
 def _propose(scores: PairScores, count: int, workers: Workers) -> Partners:
     strips = spans(scores.genes, scores.backend.tile)
     tiles = [(rows, columns) for k, rows in enumerate(strips) for columns in strips[k:]]
-    shares = [tiles[k :: workers.workers] for k in range(min(workers.workers, len(tiles)))]
+    # Each share fills lists of its own from nothing, which costs more than a few tiles do.
+    parts = min(workers.workers, len(strips))
+    shares = [tiles[k::parts] for k in range(parts)]
     found = workers.map(partial(_scan, scores, count), shares)
     if len(found) == 1:
         return found[0]

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+import threadpoolctl
 from threadpoolctl import threadpool_limits
 
 from cpu_fallback import loops, threads
 from cpu_fallback.backend import NumpyBackend
+from cpu_fallback.threads import single_threaded_blas, thread_count
 from gpu_starplast.numerics.nearest import nearest_rows
 from tests.support.examples import GRAPHS, TABLES, every_pair, upload_graph, upload_pairs
 
@@ -40,3 +42,17 @@ def test_tasks_share_the_threads_and_hand_them_back():
             shares = threads.thread_map(lambda _: threads.thread_count(), range(2))
         assert shares == [max(given // 2, 1)] * 2
         assert threads.thread_count() == given
+
+
+def test_overlapping_jobs_give_blas_its_threads_back():
+    def blas_threads():
+        return [each["num_threads"] for each in threadpoolctl.threadpool_info()]
+
+    with threadpoolctl.threadpool_limits(2):
+        before, first, second = blas_threads(), single_threaded_blas(), single_threaded_blas()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert thread_count() == 2
+        second.__exit__(None, None, None)
+        assert blas_threads() == before

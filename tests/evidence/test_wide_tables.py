@@ -5,6 +5,7 @@ import pytest
 
 import gpu_starplast as gs
 from gpu_starplast.evidence import coordinates
+from gpu_starplast.inputs import limits
 from tests.backend.test_parity import assert_same_space
 
 
@@ -35,8 +36,6 @@ def test_a_narrow_summary_keeps_the_signal_on_every_backend(data, monkeypatch, d
 
 
 def test_too_many_layers_are_refused(data, monkeypatch):
-    from gpu_starplast.inputs import limits
-
     monkeypatch.setattr(limits, "LAYERS", limits.Limit(3, "layers", "Merge some."))
     with pytest.raises(gs.InputError, match="more than 3 layers"):
         gs.build(data, backend="numpy")
