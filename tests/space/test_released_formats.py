@@ -1,0 +1,31 @@
+"""Spaces saved by each release open whole, and give the answers that they gave then.
+
+Never write these files again: add new ones when the format changes.
+"""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import gpu_starplast as gs
+from gpu_starplast.space.storage import VERSION
+
+SAVED = sorted((Path(__file__).parent / "released").glob("*.space"))
+
+
+def test_every_format_has_a_sample():
+    assert {int(path.name.split("-")[1]) for path in SAVED} == set(range(1, VERSION + 1))
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_a_released_space_gives_its_old_answers(path):
+    space = gs.load_space(path)
+    answers = pd.read_csv(path.with_suffix(".tsv"), sep="\t", keep_default_na=False)
+    for layer, expected in answers.groupby("layer"):
+        found = space.score(expected, layer=layer or None)
+        assert found["probability"].tolist() == pytest.approx(expected["probability"].tolist())
+        assert found["measured_in"].tolist() == expected["measured_in"].tolist()
+    assert len(space.neighbours("G000001")) == 10
+    assert len(space.gaps(5)) == 5
+    assert "integrated" in set(space.report.frame()["model"])
