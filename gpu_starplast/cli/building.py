@@ -1,5 +1,6 @@
 """The commands that read a dataset and fit models."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,29 +12,27 @@ from gpu_starplast.cli.options import (
     BackendName,
     DatasetName,
     Edges,
-    Output,
+    Exclude,
+    Fraction,
+    Knn,
+    ModelName,
+    PerLayer,
     Scheduler,
+    Search,
     Seed,
     Tables,
 )
 from gpu_starplast.cli.output import check_output, emit, progress, say
-from gpu_starplast.errors import InputError
+from gpu_starplast.cli.text import print_wrapped
 from gpu_starplast.files import check_writable
-from gpu_starplast.space.settings import MODELS, REWIRINGS, SEARCHES, Settings
+from gpu_starplast.report.captions import PLOT_SUFFIXES
+from gpu_starplast.space.settings import REWIRINGS, Settings
 
 if TYPE_CHECKING:
     from gpu_starplast.inputs.dataset import Dataset
 
-FIRST_GAPS = 10
-
-ModelName = Annotated[str, Option("--model", help=f"{' or '.join(MODELS)}.")]
-Exclude = Annotated[
-    list[str] | None, Option(help="Hold out a label, with all that restates it. Repeatable.")
-]
-Search = Annotated[str, Option(help=f"Pairs to rank: {' or '.join(SEARCHES)}.")]
-Knn = Annotated[int, Option(help="Nearest genes stored for each gene.")]
-PerLayer = Annotated[int, Option(help="Strongest partners stored for each gene in each layer.")]
-Fraction = Annotated[float, Option(help="The share of genes held out for the evaluation.")]
+# Few enough that the verdict stays near the screen.
+FIRST_GAPS = 5
 
 
 def build(
@@ -54,11 +53,8 @@ def build(
     """Build and evaluate a space; show the verdict, the three nulls and the first gaps."""
     if output:
         check_writable(output)
-        inputs = [*(edges or ()), *(tables or ()), *([Path(dataset)] if dataset else ())]
-        if output.exists() and output.resolve() in map(Path.resolve, inputs):
-            raise InputError(f"{output} is an input. Give the space another name, like my.space.")
     with progress() as tell:
-        data = _read(dataset, edges, tables, backend, tell)
+        data = _read(dataset, edges, tables, backend, output, tell)
         space = gs.build(
             data,
             model=model,
@@ -79,11 +75,17 @@ def build(
     for note in space.report.notes:
         say(f"Note: {note}")
     say(f"Built in {facts['seconds']:.1f} s on the {facts['backend']} backend.")
-    print(f"\n{space!r}\n\nAUROC on held-out edges, against three kinds of non-pair:")
+    print_wrapped(f"\n{space!r}\n", sys.stdout)
+    print_wrapped("AUROC on held-out edges, against three kinds of non-pair:", sys.stdout)
     nulls = space.report.frame()
     aurocs = nulls.pivot_table("auroc", "model", "null", sort=False).round(3)
     emit(aurocs.rename_axis(columns=None).reset_index())
-    print("\nThe first gaps, probable pairs that no layer records:")
+    print_wrapped(
+        "Chance is 0.5. The verdict and the gaps come from the integrated model; in the other "
+        "rows, each layer has a model of its own.\n\n"
+        "The first gaps, probable pairs that no layer records:",
+        sys.stdout,
+    )
     emit(space.gaps(FIRST_GAPS))
     say(f"\nSaved to {output}." if output else "\nNot saved. Add -o my.space to query it later.")
 
@@ -99,12 +101,23 @@ def selftest(
     seed: Seed = Settings.seed,
     backend: BackendName = "auto",
     fraction: Fraction = Settings.fraction,
-    output: Output = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            help="The table: .csv, .tsv, .parquet, .json or .xlsx. A plot: .png, .svg or .pdf.",
+        ),
+    ] = None,
 ) -> None:
     """Hide a layer, and test whether its edges are found better than rewirings of them."""
-    check_output(output)
+    picture = output if output and output.suffix.lower() in PLOT_SUFFIXES else None
+    if picture:
+        check_writable(picture)
+    else:
+        check_output(output)
     with progress() as tell:
-        data = _read(dataset, edges, tables, backend, tell)
+        data = _read(dataset, edges, tables, backend, output, tell)
         frame = gs.hidden_edge_test(
             data,
             layer,
@@ -116,15 +129,26 @@ def selftest(
             backend=backend,
             progress=tell,
         )
+    if picture:
+        gs.save_plot(gs.plot_selftest(frame), picture)
+        say(f"Wrote {picture}.")
     frame.attrs.clear()
-    emit(frame, output)
+    emit(frame, None if picture else output)
 
 
 def _read(
-    dataset: str | None, edges: Edges, tables: Tables, backend: str, tell: Callable[[str], None]
+    dataset: str | None,
+    edges: Edges,
+    tables: Tables,
+    backend: str,
+    output: Path | None,
+    tell: Callable[[str], None],
 ) -> "Dataset":
     import pyarrow as pa
 
+    from gpu_starplast.inputs.loading import refuse_overwriting
+
+    refuse_overwriting(output, dataset, edges, tables)
     tell("reading the dataset")
     data = gs.load_dataset(dataset, edges=edges or (), tables=tables or (), backend=backend)
     # Arrow keeps many times the dataset's size for a next file, and a command reads no more.

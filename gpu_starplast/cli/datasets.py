@@ -31,12 +31,14 @@ def init(
     if not (files or edges or tables):
         raise InputError("Name the files, as in: gpu-starplast init ppi.tsv screens.xlsx")
     from gpu_starplast.inputs.drafting import draft_manifest, holds_edges
+    from gpu_starplast.inputs.loading import refuse_overwriting
 
     edges, tables = list(edges or ()), list(tables or ())
     for path in files or ():
         network = holds_edges(path)
         (edges if network else tables).append(path)
         say(f"{path}: {'a network' if network else 'a table of genes'}.")
+    refuse_overwriting(output, extends, edges, tables)
     text, notes = draft_manifest(output.parent, dataset=extends, edges=edges, tables=tables)
     with replacing(output) as scratch:
         scratch.write_text(text, encoding="utf-8")
@@ -53,7 +55,10 @@ def check(
     output: Output = None,
 ) -> None:
     """Show what was read, merged and left out, and why."""
+    from gpu_starplast.inputs.loading import refuse_overwriting
+
     check_output(output)
+    refuse_overwriting(output, dataset, edges, tables)
     data = gs.load_dataset(dataset, edges=edges or (), tables=tables or (), backend=backend)
     emit(data.overview(), output)
     labels = list(data.labels.columns)

@@ -72,6 +72,8 @@ class _Assembly:
         for _, rows in self._surviving(jobs):
             if file.declared and not (rows.columns or rows.labels):
                 self.notes.append(f"{rows.origin} names genes but has no measurement or label.")
+            elif file.declared and not (rows.columns or rows.group):
+                self.notes.append(f"{rows.origin} adds labels only, as no column is numeric.")
             if original := self._holder_of(rows):
                 self.notes.append(f"{rows.origin} repeats {original.origin}, and is left out.")
                 holders = self._experiments_of(original)

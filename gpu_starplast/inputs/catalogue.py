@@ -19,7 +19,7 @@ from gpu_starplast.inputs.cells import (
     without,
 )
 from gpu_starplast.inputs.genes import TRANSCRIPT, UNKNOWN, VERSION, Genes
-from gpu_starplast.inputs.sources import GeneRows, Source, examples, looks_like_date
+from gpu_starplast.inputs.sources import SEVERAL, GeneRows, Source, examples, looks_like_date
 from gpu_starplast.inputs.table import Table
 
 # Ids whose ".1" is surely a version or an isoform. In the worm's F52C9.8 it is part of the name.
@@ -70,7 +70,8 @@ def _ids(names: pa.Array, written: pa.Array) -> pa.Array:
     names = tidy(names)
     if not matches(names, r"\W|^\d").any():
         return names
-    names = pc.replace_substring_regex(without(names, looks_like_date(names)), TRANSCRIPT, r"\1")
+    names = without(names, looks_like_date(names) | matches(names, SEVERAL))
+    names = pc.replace_substring_regex(names, TRANSCRIPT, r"\1")
     stems = pc.replace_substring_regex(names, VERSION, "")
     versioned = matches(names, _VERSIONED) | flags(pc.is_in(pc.utf8_upper(stems), written))
     return pc.if_else(versioned, stems, names)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 # What R, Python, databases and spreadsheets write in an empty cell.
-EMPTY = "(?i)^(|-+|[.?\u2013\u2014]|n/?a|n[.][ad][.]?|nd|nan|null|none|<na>|#[a-z/0]+[!?]|#n/a)$"
+EMPTY = "(?i)^(|-+|[.?\u2013\u2014]|n/?a|n[.][ads][.]?|nd|nan|null|none|<na>|#[a-z/0]+[!?]|#n/a)$"
 # What annotation pipelines write for a gene that they could not place.
 _NO_CLASS = (
     r"(?i)^(n/a\b.*|(unassigned|unknown|unclassified|unannotated|undetermined|missing|orphan"

@@ -10,7 +10,8 @@ from pathlib import Path
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings
 from gpu_starplast.inputs.assembly import assemble
-from gpu_starplast.inputs.edge_lists import gene_columns, is_matrix, named_ends
+from gpu_starplast.inputs.edge_lists import is_matrix
+from gpu_starplast.inputs.ends import gene_columns, named_ends
 from gpu_starplast.inputs.gathering import gather
 from gpu_starplast.inputs.loading import manifest_for, thread_pool
 from gpu_starplast.inputs.manifest import Entry, Manifest, free_name, shipped_manifests

@@ -1,6 +1,5 @@
 """A plain table of edges: which columns are the genes, and what its weights mean."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,20 +8,24 @@ from numpy.typing import NDArray
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings
-from gpu_starplast.inputs.cells import as_text, distinct, matches, plain
+from gpu_starplast.inputs.cells import as_text
+from gpu_starplast.inputs.ends import NAMED_COLUMNS, gene_columns
+from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.inputs.manifest import Entry
 from gpu_starplast.inputs.sources import EdgeList, shared_names
 from gpu_starplast.inputs.table import Table, is_unnamed
 
-_NAMED_COLUMNS = 50  # an edge list names its genes and weight before this many columns
+_SIGNIFICANT = 0.05  # where lists of p-values are usually cut
 _SMALLEST = np.finfo(np.float64).smallest_subnormal  # stands in for a p-value of zero
 
 
-def read_edge_list(table: Table, entry: Entry) -> EdgeList:
+def read_edge_list(table: Table, entry: Entry, known: Genes | None = None) -> EdgeList:
     """The edges of a table of pairs, or of a square gene-by-gene matrix."""
     if is_matrix(table):
         table = _unfolded(table)
-    first, second = map(table.find, entry["genes"]) if "genes" in entry else gene_columns(table)
+    first, second = (
+        map(table.find, entry["genes"]) if "genes" in entry else gene_columns(table, known)
+    )
     names, a, b = shared_names(table.cells[first], table.cells[second])
     choices: Entry = {"genes": [first, second]}
     column = _weight_column(table, entry, [n for n in table.names if n not in (first, second)])
@@ -38,44 +41,6 @@ def read_edge_list(table: Table, entry: Entry) -> EdgeList:
         if not kept.all():
             a, b, weights = a[kept], b[kept], weights[kept]
     return EdgeList(origin=table.origin, names=names, a=a, b=b, weights=weights, choices=choices)
-
-
-def gene_columns(table: Table) -> tuple[str, str]:
-    """The two columns that hold a pair's genes: by their names, or else the first two that can."""
-    if named := named_ends(table):
-        return named
-    names = table.names[:_NAMED_COLUMNS]
-    texts = [name for name in names if not table.holds_numbers(name)]
-    if len(texts) > 2 and _holds_words(table, texts[1]) and not _holds_words(table, texts[0]):
-        return texts[0], texts[2]  # the middle column is the type of edge
-    if len(texts) > 1:
-        return texts[0], texts[1]
-    if len(names) > 1 and all(_holds_whole_numbers(table, name) for name in names[:2]):
-        return names[0], names[1]  # ids that are numbers, such as Entrez's
-    raise InputError(
-        f"{table.origin} needs two columns of genes, and has {', '.join(names[:6])}. "
-        "Call them gene_a and gene_b; or, if it has one row for each gene, give it as a table."
-    )
-
-
-def named_ends(table: Table) -> tuple[str, str] | None:
-    """The two columns that are headed as a pair's genes, unless they hold measurements."""
-    ends = headings.pair_columns(table.names[:_NAMED_COLUMNS])
-    numeric = [name for name in ends or () if table.holds_numbers(name)]
-    if not numeric or not any(table.cells[name].null_count < len(table) for name in numeric):
-        return ends
-    rows_are_genes = (
-        headings.ranked(table.names[:1], headings.ID[:2]) and table.names[0] not in numeric
-    )
-    return (
-        ends
-        if not rows_are_genes and all(_holds_whole_numbers(table, n) for n in numeric)
-        else None
-    )
-
-
-def _holds_whole_numbers(table: Table, name: str) -> bool:
-    return table.holds_numbers(name) and not (np.modf(table.numbers(name).values)[0] > 0).any()
 
 
 def is_matrix(table: Table) -> bool:
@@ -96,23 +61,23 @@ def _unfolded(table: Table) -> Table:
     return replace(table, cells=pa.table({**ends, "weight": values[columns, rows]}), lines=None)
 
 
-def _holds_words(table: Table, name: str) -> bool:
-    return bool(matches(plain(distinct(table.cells[name])[0]), r"^[a-z _-]*$").all())
-
-
 def _weight_column(table: Table, entry: Entry, names: list[str]) -> str:
     if "weight" in entry:
         return entry["weight"] and table.find(entry["weight"])
-    names = [
-        name for name in names[:_NAMED_COLUMNS] if not headings.means(name, headings.IDENTIFIER)
-    ]
-    named = headings.ranked(names, headings.WEIGHT)
+    names = [name for name in names[:NAMED_COLUMNS] if not headings.means(name, headings.NO_WEIGHT)]
+    named = headings.weights(names)
     usable = [name for name in dict.fromkeys(named + names) if table.holds_numbers(name)]
     usable = [name for name in usable if table.cells[name].null_count < len(table)]
     if named and named[0] not in usable:
         table.note(f"column {named[0]} holds no numbers, so it is not the weight.")
     if usable and usable[0] not in named and not is_unnamed(usable[0]):
-        table.note(f"column {usable[0]} is taken as the weight.")
+        if len(usable) > 1:
+            table.note(
+                f"edges are unweighted, as no heading ({', '.join(usable[:4])}) names a weight. "
+                "To use one of these columns, call it weight."
+            )
+            return ""
+        table.note(f"column {usable[0]} is taken as the weight, and larger as stronger.")
     elif len(usable) > 1:
         table.note(f"the weight is column {usable[0]}, not {', '.join(usable[1:4])}.")
     return usable[0] if usable else ""
@@ -120,8 +85,20 @@ def _weight_column(table: Table, entry: Entry, names: list[str]) -> str:
 
 def _direction(table: Table, column: str, values: NDArray[np.floating]) -> str:
     """Whether larger or smaller weights are stronger, refusing where that cannot be told."""
-    if headings.means(column, headings.SMALLER_IS_STRONGER) and not re.search("(?i)log", column):
-        table.note(f"in column {column}, smaller is taken as stronger.")
+    p_values = headings.says(column, headings.P_VALUE)
+    inverse = p_values or headings.says(column, headings.DISTANCE)
+    logged = headings.says(column, headings.LOGARITHM)
+    if p_values and not logged and (outside := (values < 0) | (values > 1)).any():
+        row = int(outside.argmax())
+        raise InputError(
+            f"{table.origin}, {table.place(row)}: {values[row]:g} in column {column} is no "
+            'p-value. If these are logarithms, put "log" in the heading; or, in a manifest, '
+            'set stronger = "smaller" or "larger".'
+        )
+    if inverse and not (logged and (values > 0).any()):
+        weak = int((values > _SIGNIFICANT).sum()) if p_values else 0
+        kept = f" Rows above {_SIGNIFICANT}, which are edges too: {weak:,}."
+        table.note(f"in column {column}, smaller is taken as stronger.{kept * bool(weak)}")
         return "smaller"
     positive = values[values > 0]
     if not len(positive) and (values < 0).any():
@@ -131,7 +108,9 @@ def _direction(table: Table, column: str, values: NDArray[np.floating]) -> str:
         )
     # Scores and correlations do not crowd within a hundredth of zero over many powers of ten.
     crowded = 2 * (positive < 0.01).sum() > len(positive)
-    if crowded and 1e4 * positive.min() < positive.max() <= 1:
+    crowded = crowded and 1e4 * positive.min() < positive.max() <= 1
+    cut = len(positive) and positive.max() <= _SIGNIFICANT and not (values < 0).any()
+    if crowded or (cut and not headings.weights([column])):
         raise InputError(
             f"{table.origin}, {table.place(int(np.nanargmin(values)))}: column {column} looks "
             f"like p-values ({positive.min():.2g}), where smaller is stronger. Call the column "

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings, limits
-from gpu_starplast.inputs.cells import as_text, distinct, matches, tidy
-from gpu_starplast.inputs.edge_lists import named_ends
+from gpu_starplast.inputs.cells import as_text, distinct, flags, matches, tidy
+from gpu_starplast.inputs.ends import named_ends
 from gpu_starplast.inputs.genes import Genes
+from gpu_starplast.inputs.long_tables import widened
 from gpu_starplast.inputs.manifest import Entry
 from gpu_starplast.inputs.numbers import as_numbers, is_numeric
 from gpu_starplast.inputs.sources import GeneRows
@@ -27,11 +28,8 @@ def read_gene_rows(
     table: Table, entry: Entry, *, known: Genes | None, nearby: Genes | None
 ) -> GeneRows:
     """The measurements and labels of a table. Genes of other files help to find its own."""
-    ends = None if "id" in entry else named_ends(table)
-    if ends and not headings.ranked(table.names, headings.ID):
-        raise InputError(
-            f"{table.origin} holds edges ({' and '.join(ends)}). Give it with --edges."
-        )
+    if "id" not in entry:
+        _refuse_edges(table)
     genes_in = entry.get("genes_in") or _orientation(table, entry, nearby)
     if genes_in == "columns":
         return _transposed(table)
@@ -39,12 +37,19 @@ def read_gene_rows(
     roles = {"id": table.find(entry["id"]) if "id" in entry else id_column(table, known)}
     if known is not None and "id" not in entry and roles["id"] != (usual := id_column(table)):
         table.note(f"genes are named by column {roles['id']}, as few in column {usual} are known.")
+    if "id" not in entry:
+        _refuse_side_by_side(table, roles["id"])
     for role, patterns in headings.ROLES.items():
         if role in entry:
             roles[role] = entry[role] and table.find(entry[role])
         else:
             free = [n for n in headings.ranked(table.names, patterns) if n not in roles.values()]
             roles[role] = next((name for name in free if role == "group" or name not in wanted), "")
+    if "group" not in entry and headings.means(roles["group"], headings.ROLES["group"][-1]):
+        table.note(
+            f"genes that share a value in column {roles['group']} are held out together. "
+            "Rename the column unless it holds gene families."
+        )
     naming = {roles["id"], roles["symbol"], roles["description"]} - {roles["group"]}
     texts = {roles["group"], *map(table.find, entry.get("labels", ())), *table.classes}
     texts.update(headings.ranked(table.names, [headings.CLASS]))
@@ -52,7 +57,7 @@ def read_gene_rows(
     others = [n for n in others if n in wanted or n in texts or not _is_bookkeeping(table, n)]
     columns, values = _measurements(table, [name for name in others if name not in texts])
     numeric = set(columns)
-    return _named(
+    rows = _named(
         table,
         _decoded(table, roles["id"]),
         symbols=_decoded(table, roles["symbol"]),
@@ -63,6 +68,28 @@ def read_gene_rows(
         group=wanted.get(roles["group"], roles["group"]),
         choices={role: name for role, name in roles.items() if name},
     )
+    return rows if wanted else widened(rows)
+
+
+def _refuse_edges(table: Table) -> None:
+    if not (ends := named_ends(table)):
+        return
+    ids = headings.ranked(table.names, headings.ID)
+    if not ids or (ids[0] == ends[0] and len(distinct(table.cells[ids[0]])[0]) < len(table)):
+        raise InputError(
+            f"{table.origin} holds edges ({' and '.join(ends)}). Give it with --edges."
+        )
+
+
+def _refuse_side_by_side(table: Table, ids: str) -> None:
+    """The right-hand table's values would go to the left-hand table's genes."""
+    if (twin := f"{ids}_2") in table.names:
+        differ = flags(pc.not_equal(*(tidy(_decoded(table, name)) for name in (ids, twin))))
+        if differ.any():
+            raise InputError(
+                f"{table.origin}, {table.place(int(differ.argmax()))}: two columns headed {ids} "
+                "name different genes. Give tables that lie side by side a sheet or file each."
+            )
 
 
 def id_column(table: Table, known: Genes | None = None) -> str:
@@ -76,8 +103,11 @@ def id_column(table: Table, known: Genes | None = None) -> str:
         dict.fromkeys(headings.ranked(named, headings.ID[:-1]) + row_names + named + texts)
     )
     if not candidates:
-        if (table.numbers(first[0]).values % 1 > 0).any():
-            raise InputError(f"{table.origin} has no column of gene names. Call it gene_id.")
+        measured = not is_unnamed(first[0]) and not headings.means(first[0], headings.IDENTIFIER)
+        if measured or (table.numbers(first[0]).values % 1 > 0).any():
+            raise InputError(
+                f"{table.origin} has no column of gene names. Call it, or a frame's index, gene_id."
+            )
         return first[0]
     if known is None:
         return candidates[0]
@@ -85,7 +115,8 @@ def id_column(table: Table, known: Genes | None = None) -> str:
     best = candidates[int(np.argmax(found))]
     # Another organism's table shares some symbols with this one, but not most.
     mostly_known = 2 * max(found) > len(distinct(table.cells[best])[0])
-    return best if mostly_known and max(found) > 2 * found[0] else candidates[0]
+    usual_known = 2 * found[0] > len(distinct(table.cells[candidates[0]])[0])
+    return best if mostly_known and max(found) > 2 * found[0] and not usual_known else candidates[0]
 
 
 def _likeness_to_ids(column: pa.ChunkedArray) -> bool:

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from gpu_starplast.errors import InputError
-from gpu_starplast.inputs import limits
+from gpu_starplast.inputs import headings, limits
 from gpu_starplast.inputs.cells import as_text, distinct, flags, matches, plain
 from gpu_starplast.inputs.files import File
 from gpu_starplast.inputs.layout import COMMENT, JUDGED_COLUMNS, Layout, Row, trimmed
@@ -203,6 +203,16 @@ def _row(cells: pa.Table, index: int) -> Row:
     return trimmed(cells.column(column)[index].as_py() or "" for column in judged)
 
 
+def _starts_another_table(table: Table, layout: Layout, index: int) -> bool:
+    """Whether a row that starts as the header does goes on otherwise, and has genes below it."""
+    row = _row(table.cells, index)
+    headers = [trimmed(each[:JUDGED_COLUMNS]) for each in layout.rows[: layout.start]]
+    if row in headers or not headings.is_no_gene(row[0]) or index + 1 == len(table):
+        return False
+    below = _row(table.cells, index + 1)
+    return layout.body.names_a_gene(below) and not layout.body.is_remark(below)
+
+
 def _other_rows(table: Table, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     """Which rows are empty, and which are comments, footnotes or the header again."""
     cells = table.cells
@@ -211,6 +221,11 @@ def _other_rows(table: Table, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     remarks = matches(texts, COMMENT)[places]
     if cells.num_columns > 1 and any(layout.header[:1]):
         for index in np.flatnonzero(flags(pc.equal(texts, layout.header[0]))[places])[:_REPEATS]:
+            if _starts_another_table(table, layout, index):
+                raise InputError(
+                    f"{table.origin}, {table.place(index)}: a second table starts here, with "
+                    "other headings. Give each table a sheet or file of its own."
+                )
             remarks[index] = _row(cells, index)[:2] == layout.header[:2]
     empty = matches(texts, "^$")[places]
     for column in range(1, min(cells.num_columns, JUDGED_COLUMNS)):

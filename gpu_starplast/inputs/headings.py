@@ -17,20 +17,35 @@ ROLES = {
 }
 ORTHOGROUP = r"orthogroups?|hog"
 SAMPLE = (r"(sample|model|depmap|cellline|condition|experiment|cell)s?(id|name)?",)
+# What tells apart a gene's rows in a long table.
+CONDITION = (
+    *SAMPLE,
+    r"treatment|time(point)?|stage|tissue|strain|contrast|comparison|screen|variable",
+)
 ROW_NUMBER = r"|index|indexlevel0|unnamed0|row(id|names?|number)?|n[or]|number|x|id"
 # Numbers that name something and measure nothing.
 IDENTIFIER = r"id|(entrez|ncbi)(gene)?(id)?|(gene|pubmed|tax|taxon|interaction|edge)id|pmid|year"
 CLASS = r"chr|chrom|chromosome|(cluster|module|class)(id)?"  # labels, even when they are numbers
-SMALLER_IS_STRONGER = (
-    r"(adj|adjusted|raw|corrected)?[pqe](val|value)?(adj|adjusted)?|.*(pval|pvalue|padj|qvalue)"
-    r"|[bl]?fdr.*|.*fdr|evalue|dist|.*distance|(mutual)?rank"
+# Numbers beside an edge that say nothing of its strength.
+NO_WEIGHT = (
+    rf"{IDENTIFIER}|(bio)?rep(licate)?|batch|run|plate|(abs)?pos(ition)?[ab12]?|start|end|.*length"
+    r"|(mw|molweight|molecularweight|mass)(k?da)?"
 )
 WEIGHT = (
     r"(edge)?weights?|w",
     r".*score|strength|confidence|prob|probability|similarity|cor|corr|.*correlation|r|rho|pcc",
-    r".*(log2?fc|foldchange|enrichment)|lfc|value",
-    SMALLER_IS_STRONGER,
+    r"pint(eraction)?|.*(log2?fc|foldchange|enrichment|log2?ratio).*|lfc|value",
 )
+COUNT = r".*(spectra|spectralcount|peptide|psm|csm|intensity|count)s?"
+# These three are sought by `says`, as "overlap value" is no p-value.
+P_VALUE = (
+    r"\b(\w*pval(ue)?s?|(adj)?[pq] ?val(ue)?s?|[pq]adj\w*|[bl]?fdr|fwer|bonferroni|pr [ftz])\b"
+    # A bare p may be the probability of an interaction, as in BioPlex's "p(Interaction)".
+    r"|(^|adj|adjusted|corrected|raw|log\d*|test|fisher|pearson|spearman) ?[pq]$"
+    r"|^[pq] (adj|bh|corr|raw|[ftz]\b|.*test)|^pep$"
+)
+DISTANCE = r"\be ?val(ue)?s?\b|^e$|^dist$|distance$|^(mutual ?)?rank$"
+LOGARITHM = r"\b(neg|minus|[mn])?log(?!i)"
 _ENDS = (
     *(
         (rf"{stem}(a|1|i|x)(id)?", rf"{stem}(b|2|j|y)(id)?")
@@ -38,6 +53,7 @@ _ENDS = (
             "gene(id)?",
             "(protein|node|(ids)?interactor|id|orf|locus|partner)(id)?",
             "(gene)?(symbol|name)",
+            "(entrez|ensembl|uniprot|accession)(gene)?(id)?",
         )
     ),
     *(
@@ -45,7 +61,9 @@ _ENDS = (
         for first, second in (
             ("bait", "prey"),
             ("from", "to"),
-            ("source|query|regulator|tf", "target|subject|array|hit"),
+            ("query|regulator|tf|bait", "target|subject|array|hit|partner|interactor"),
+            ("source", "target|subject|array|hit"),
+            ("bait", "gene|protein"),
             ("gene|protein", "partner|neighbou?r|interactor"),
         )
     ),
@@ -63,6 +81,18 @@ def key(name: str) -> str:
 def means(name: str, pattern: str) -> bool:
     """Whether a column name is one of a pattern's words."""
     return re.fullmatch(pattern, key(name)) is not None
+
+
+def says(name: str, pattern: str) -> bool:
+    """Whether a pattern is found in a column name, written as lower-case words: "adj p val"."""
+    words = re.sub(r"[\W_]+|(?<=[a-z]{2})(?=[A-Z][a-zA-Z])", " ", name)
+    return re.search(pattern, words.lower().strip()) is not None
+
+
+def weights(names: Sequence[str]) -> list[str]:
+    """The names that an edge's weight may have, best first."""
+    inverse = [name for name in names if says(name, f"{P_VALUE}|{DISTANCE}")]
+    return list(dict.fromkeys(ranked(names, WEIGHT) + inverse + ranked(names, [COUNT])))
 
 
 def ranked(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
@@ -89,3 +119,8 @@ def heads_genes(cell: str) -> bool:
     """Whether a cell is a usual name for a column of genes or samples."""
     capital_letter = len(cell) == 1 and cell.isupper()  # more often a gene in an example
     return not capital_letter and _GENE_HEADING.fullmatch(key(cell)) is not None
+
+
+def is_no_gene(cell: str) -> bool:
+    """Whether a cell heads genes and, unlike "TF" or "gene1", cannot be one."""
+    return len(cell) > 2 and not cell[-1].isdigit() and heads_genes(cell)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gpu_starplast.inputs import limits
 from gpu_starplast.inputs.dataset import Layer
 from gpu_starplast.inputs.genes import Genes
-from gpu_starplast.inputs.sources import EdgeList, NothingMatches
+from gpu_starplast.inputs.sources import EdgeList, NothingMatches, examples
 
 _GENE_BITS = limits.GENES.most.bit_length()
 _ROW_BITS = limits.ROWS.most.bit_length()
@@ -28,7 +28,9 @@ def make_layer(name: str, edges: EdgeList, genes: Genes) -> Layer:
     rows = np.flatnonzero((low >= 0) & (low != high))
     unnamed = int((low < 0).sum())
     if not len(rows):
-        raise NothingMatches(f"{edges.origin}: no row joins two different genes of this dataset.")
+        lost = examples(edges.names.filter(numbers < 0))
+        cause = f" These names match no single gene: {lost}." if lost else ""
+        raise NothingMatches(f"{edges.origin}: no row joins two different genes.{cause}")
     if loops := len(low) - len(rows) - unnamed:
         edges.note(f"self-loops, left out: {loops:,}.")
     if unnamed:

@@ -33,7 +33,8 @@ class Body:
         half = max(1, len(plain) // 2)
         # Files joined end to end repeat their header.
         headers = [row for row in plain[:1] if any(map(headings.heads_genes, row[:3]))]
-        self.rows = [row for row in plain[half:] if row not in headers]
+        starts = [row[0] for row in headers if headings.is_no_gene(row[0])]
+        self.rows = [row for row in plain[half:] if row not in headers and row[0] not in starts]
         lengths = Counter(map(len, self.rows or plain or rows))
         commonest = max(lengths, key=lambda length: (lengths[length], length), default=0)
         # A row may stop at its last value. Split at spaces, a longer one may also be prose.
@@ -100,6 +101,8 @@ class Layout:
     def _find_header(self) -> tuple[Row, int]:
         body, rows = self.body, [self._uncommented(row) for row in self.rows]
         top = [i for i, row in enumerate(rows) if any(row)][:_TITLE_ROWS]
+        if top and self._heads_numbered_genes(rows[top[0]], rows[top[0] + 1 :]):
+            return rows[top[0]], top[0] + 1
         first = next((i for i in top if self._is_surely_header(rows[i])), 0)
         start = next((i for i in range(first, len(rows)) if self._is_data(i, rows[i])), len(rows))
         above = [i for i in range(first, start) if self._is_header(rows[i])]
@@ -118,6 +121,12 @@ class Layout:
         if length == body.width - 1 and end == main + 1 and self._lacks_first_name(rows[main]):
             return ["", *rows[main]], end
         return _joined(upper, rows[main], rows[main + 1 : end], length), end
+
+    def _heads_numbered_genes(self, row: Row, below: list[Row]) -> bool:
+        """Above gene3 and gene4, "gene1, gene2" is a header unless one of the two comes again."""
+        alike = len(row) == self.body.width == 2 and all(map(self.body.knows, row))
+        named = alike and all(map(headings.heads_genes, row)) and headings.pair_columns(row)
+        return bool(named) and all(set(row).isdisjoint(each) for each in below)
 
     def _lacks_first_name(self, header: Row) -> bool:
         """R leaves row names without a heading, so its header is one cell short."""
@@ -158,7 +167,7 @@ class Layout:
         body, cells = self.body, self.body.where_numbers_are(row)
         if not self._could_head(row):
             return False
-        if self._is_named(row) or headings.ranked(cells, headings.WEIGHT):
+        if self._is_named(row) or headings.weights(cells):
             return True
         if body.names_a_gene(row):
             return False

@@ -100,6 +100,18 @@ def manifest_for(dataset: str | Path | None, edges: Any, tables: Any) -> Manifes
     return replace(manifest, name=", ".join(names[:3]) + (" and more" if names[3:] else ""))
 
 
+def refuse_overwriting(output: Path | None, dataset: str | None, edges: Any, tables: Any) -> None:
+    """Refuse to write over a file that the dataset is read from."""
+    if output is None or not output.exists():
+        return
+    manifest = manifest_for(dataset, edges, tables)
+    entries = (manifest.genes, *manifest.layers.values(), *manifest.experiments.values())
+    inputs = [*(entry.get("data") for entry in entries), *manifest.aliases]
+    for path in (*inputs, dataset and locate(dataset)):
+        if isinstance(path, Path) and path.exists() and path.samefile(output):
+            raise InputError(f"{output} is an input. Choose another name with -o.")
+
+
 def _extended(manifest: Manifest, edges: Any, tables: Any) -> Manifest:
     sections = {"layers": dict(manifest.layers), "experiments": dict(manifest.experiments)}
     for (section, entries), given in zip(sections.items(), (edges, tables), strict=True):

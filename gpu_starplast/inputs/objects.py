@@ -16,15 +16,14 @@ from gpu_starplast.inputs.table import Table, unique_names
 from gpu_starplast.inputs.tables import typed_table
 
 
-def as_table(data: Any, origin: str, entry: Entry) -> Table:
+def as_table(data: Any, origin: str) -> Table:
     """A frame, graph, `(matrix, gene names)` or plain list as a table."""
     if isinstance(data, tuple) and len(data) == 2 and len(getattr(data[0], "shape", ())) == 2:
         return _matrix_edges(*data, origin)
     if hasattr(data, "tocoo"):
         raise InputError(f"{origin}: give a matrix with its genes' names, as (matrix, names).")
     if hasattr(data, "adj") and hasattr(data, "edges"):
-        weight = entry.get("weight") or "weight"
-        data = pd.DataFrame(list(data.edges(data=weight)), columns=["gene_a", "gene_b", weight])
+        data = [{**about, "gene_a": a, "gene_b": b} for a, b, about in data.edges(data=True)]
     if isinstance(data, pa.Table):
         return typed_table(data, origin)
     try:

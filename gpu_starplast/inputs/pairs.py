@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs.cells import as_text, distinct, matches, plain, tidy
-from gpu_starplast.inputs.edge_lists import gene_columns
+from gpu_starplast.inputs.ends import gene_columns
 from gpu_starplast.inputs.gene_rows import id_column
 from gpu_starplast.inputs.tables import read_table
 

@@ -52,7 +52,7 @@ class Shelf:
         """An entry's tables, each with notes of its own."""
         data = entry["data"]
         if not isinstance(data, Path):
-            return [objects.as_table(data, name, entry)]
+            return [objects.as_table(data, name)]
         if (found := own_format(entry)) in _BY_SUFFIX.values():
             raise InputError(f"{data.name} holds edges ({found}). Give it with --edges.")
         self.order(entry)
@@ -123,7 +123,7 @@ def _edges(table: Table, entry: Entry, known: Genes | None) -> list[Any]:
             owners = distinct(rows.labels[rows.group])[1]
             edges = gene_sets.shared_sets(table.origin, rows.names, owners, entry)
             return [replace(edges, choices=dict(rows.choices)), rows]
-    return [read_edge_list(table, entry)]
+    return [read_edge_list(table, entry, known)]
 
 
 def read_experiment(

@@ -19,6 +19,8 @@ _DATE = (
     rf"^((?i:\d\d?[- ./]+{_MONTH}([- ./]+\d+)?)|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d([ T].*)?"
     r"|\d\d?[/.]\d\d?[/.]\d{2,4}|\d\.\d+[eE]\+\d+)$"
 )
+# A protein group or a list of preys. The yeast's ARG5,6 is one name.
+SEVERAL = r"[^;,]; ?[^;]|, ?[A-Za-z]|, \d|///"
 _SERIAL_DATE = r"^[34]\d{4}(\.0)?$"  # days since 1900, for 1982 to 2036
 
 
@@ -60,8 +62,10 @@ class Source:
                 f"look like {genes.table['id'].iloc[0]}. Check the organism and the column, or "
                 "list the names under `aliases` in the manifest."
             )
+        lists = (numbers == UNKNOWN) & matches(names, SEVERAL)
         for left_out, what in (
-            ((numbers == UNKNOWN) & named & ~dates, "names that match no gene"),
+            ((numbers == UNKNOWN) & named & ~dates & ~lists, "names that match no gene"),
+            (lists, "cells that list several names"),
             (numbers == AMBIGUOUS, "names that match several genes"),
             ((numbers == UNKNOWN) & dates, "names that a spreadsheet turned into dates or numbers"),
         ):

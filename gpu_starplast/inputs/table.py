@@ -93,7 +93,7 @@ class Table:
         name = "__index_level_0__" if "__index_level_0__" in names else names[0]
         others = [each for each in names[:3] if each != name]
         called_so = is_unnamed(name) or headings.means(name, headings.ROW_NUMBER)
-        has_a_use = headings.heads_genes(name) or headings.ranked([name], headings.WEIGHT)
+        has_a_use = headings.heads_genes(name) or headings.weights([name])
         if (
             (has_a_use and not called_so)
             or not others

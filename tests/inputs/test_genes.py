@@ -94,7 +94,8 @@ def test_pairs_keep_every_row_in_order(write, text):
 def test_pairs_at_the_edges(write, tmp_path):
     assert len(read_pairs(write("p.csv", "gene_a,gene_b\n"))) == 0
     assert len(read_pairs(write("p.csv", "kras,fos\nJUN,MYC\nSRC,TF\nID1,ID2\n"))) == 4
-    assert len(read_pairs(write("p.csv", "gene1,gene2\n" + "gene3,gene4\n" * 3))) == 4
+    assert len(read_pairs(write("p.csv", "gene1,gene2\n" + "gene3,gene4\n" * 3))) == 3
+    assert len(read_pairs(write("p.csv", "gene1,gene2\n" + "gene3,gene1\n" * 3))) == 4
     with pytest.raises(InputError, match="line 3: column gene_b has no gene"):
         read_pairs(write("p.csv", "gene_a,gene_b\nA,B\nC,\n"))
     pd.DataFrame({"gene_a": [7, 8], "gene_b": [9, 7]}).to_parquet(tmp_path / "p.parquet")

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings
 from gpu_starplast.inputs.dataset import Kind
-from gpu_starplast.inputs.edge_lists import gene_columns
+from gpu_starplast.inputs.ends import gene_columns
 from gpu_starplast.inputs.sources import EdgeList, shared_names
 from gpu_starplast.inputs.table import Table
 

@@ -1,0 +1,108 @@
+"""Which two columns of a table hold the genes of its pairs."""
+
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gpu_starplast.errors import InputError
+from gpu_starplast.inputs import headings
+from gpu_starplast.inputs.cells import as_text, matches, tidy
+from gpu_starplast.inputs.genes import Genes
+from gpu_starplast.inputs.table import Table
+
+NAMED_COLUMNS = 50  # an edge list names its genes and weight before this many columns
+_SAMPLED = 5000  # rows: enough for the two ends of a human network to have many genes in common
+_FEW = 2  # values that two columns of flags or species may share
+
+
+def gene_columns(table: Table, known: Genes | None = None) -> tuple[str, str]:
+    """The two columns that hold a pair's genes: by their headings, or else by their cells."""
+    ends = named_ends(table) or _guessed_ends(table)
+    return ends if known is None else _with_known_genes(table, ends, known)
+
+
+def named_ends(table: Table) -> tuple[str, str] | None:
+    """The two columns that are headed as a pair's genes, unless they hold measurements."""
+    ends = headings.pair_columns(table.names[:NAMED_COLUMNS])
+    numeric = [name for name in ends or () if table.holds_numbers(name)]
+    if not numeric or not any(table.cells[name].null_count < len(table) for name in numeric):
+        return ends
+    rows_are_genes = (
+        headings.ranked(table.names[:1], headings.ID[:2]) and table.names[0] not in numeric
+    )
+    return ends if not rows_are_genes and _hold_whole_numbers(table, numeric) else None
+
+
+def _guessed_ends(table: Table) -> tuple[str, str]:
+    names = table.names[:NAMED_COLUMNS]
+    texts = [name for name in names if not table.holds_numbers(name)]
+    numbered = len(names) > 1 and _hold_whole_numbers(table, names[:2])  # such as Entrez ids
+    if len(texts) < 2 and numbered:
+        return names[0], names[1]
+    if len(texts) > 1:
+        cells = {name: _sample(table, name) for name in {*names[:2], *texts}}
+        pairs = [*combinations(texts, 2), *[(names[0], names[1])] * numbered]
+        a, b = max(pairs, key=lambda pair: _likeness(cells[pair[0]], cells[pair[1]]))
+        if not _lists_genes_once(table, a, b):
+            if len(pairs) > 1 and table.headed:
+                table.note(f"columns {a} and {b} are taken as the genes.")
+            return a, b
+    raise InputError(
+        f"{table.origin} needs two columns of genes, and has {', '.join(names[:6])}. "
+        "Call them gene_a and gene_b; or, if it has one row for each gene, give it as a table."
+    )
+
+
+def _likeness(a: pa.Array, b: pa.Array) -> tuple[int, int, bool]:
+    """Two ends share genes; failing that, they look like names, and best like one kind of id."""
+    differ = pc.not_equal(a, b)  # a symbol column repeats the id of a gene that has no symbol
+    shared = _in_common(a.filter(differ), b.filter(differ))
+    names = sum(2 * matches(end, r"^\S*[A-Z\d]\S*$").sum() > len(end) for end in (a, b))
+    shapes = (pc.replace_substring_regex(end.filter(differ), r"\d+", "9") for end in (a, b))
+    return shared * (shared > _FEW), int(names), _in_common(*shapes) > 0
+
+
+def _in_common(a: pa.Array, b: pa.Array) -> int:
+    return pc.count_distinct(a.filter(pc.is_in(a, b))).as_py()
+
+
+def _lists_genes_once(table: Table, a: str, b: str) -> bool:
+    """Whether these are a table's own ids and a column that only describes them."""
+    if not any(headings.ranked([end], headings.ID) for end in (a, b)):
+        return False
+    first, second = _sample(table, a), _sample(table, b)
+    shared, _, alike = _likeness(first, second)
+    return pc.count_distinct(first).as_py() == len(first) > _FEW and not shared and not alike
+
+
+def _with_known_genes(table: Table, ends: tuple[str, str], known: Genes) -> tuple[str, str]:
+    """An end that names no known gene, such as a prey's accession, yields to one that does."""
+    others = [
+        n for n in table.names[:NAMED_COLUMNS] if n not in ends and not table.holds_numbers(n)
+    ]
+    if not others:
+        return ends
+    genes = {name: known.match(_sample(table, name)) for name in (*ends, *others)}
+    chosen = list(ends)
+    for side, end in enumerate(ends):
+        if (genes[end] < 0).all():
+            opposite = genes[chosen[1 - side]]
+            partners = {n: ((genes[n] >= 0) & (genes[n] != opposite)).mean() for n in others}
+            if partners[best := max(partners, key=partners.__getitem__)] > 0.5:
+                table.note(f"column {end} names no known gene, so column {best} is read instead.")
+                chosen[side] = best
+    return chosen[0], chosen[1]
+
+
+def _sample(table: Table, name: str) -> pa.Array:
+    rows = np.arange(0, len(table), len(table) // _SAMPLED + 1)
+    return tidy(as_text(table.cells[name].take(rows)))
+
+
+def _hold_whole_numbers(table: Table, names: list[str]) -> bool:
+    return all(
+        table.holds_numbers(name) and not (np.modf(table.numbers(name).values)[0] > 0).any()
+        for name in names
+    )

@@ -1,0 +1,53 @@
+"""Tables with a row for each gene and condition, as R's tidyverse writes them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from gpu_starplast.inputs import headings, limits
+from gpu_starplast.inputs.cells import as_text, distinct, tidy
+from gpu_starplast.inputs.sources import GeneRows
+from gpu_starplast.inputs.table import unique_names
+
+
+def widened(rows: GeneRows) -> GeneRows:
+    """A long table with a column for each condition; any other table as it is."""
+    keys = headings.ranked(list(rows.labels), headings.CONDITION)
+    if not keys or not rows.columns:
+        return rows
+    names, genes = distinct(rows.names)
+    conditions = pa.table({key: tidy(rows.labels[key]).fill_null("NA") for key in keys}).to_pandas()
+    # A few repeated genes do not make a column that describes each gene into a condition.
+    if 2 * len(conditions.assign(_gene=genes).drop_duplicates()) < 3 * len(names):
+        return rows
+    by = [genes, *(conditions[key] for key in keys)]
+    count = len(conditions.drop_duplicates()) * len(rows.columns)
+    limits.COLUMNS.check(count, rows.origin)
+    limits.VALUES.check(count * len(names), rows.origin)
+    medians = pd.DataFrame(rows.values.T, columns=rows.columns).groupby(by).median()
+    wide = medians.unstack(keys).sort_index(axis=1)
+    merged = len(genes) - len(medians)
+    repeats = f" Rows that repeat a gene and condition, merged by their median: {merged:,}."
+    rows.note(f"read as {count:,} columns, by {' and '.join(keys)}.{repeats * bool(merged)}")
+    # A gene's labels and other names come from its first row, where its rows agree on them.
+    first = np.unique(genes, return_index=True)[1]
+    labels = {
+        name: column.take(first)
+        for name, column in rows.labels.items()
+        if np.array_equal(codes := distinct(column)[1], codes[first][genes])
+    }
+    if varying := [name for name in rows.labels if name not in (*labels, *keys)]:
+        rows.note(f"labels that differ between a gene's rows, left out: {', '.join(varying)}.")
+    return replace(
+        rows,
+        names=as_text(rows.names).take(first),
+        symbols=rows.symbols and rows.symbols.take(first),
+        descriptions=rows.descriptions and rows.descriptions.take(first),
+        aliases=tuple(each.take(first) for each in rows.aliases),
+        columns=unique_names(" ".join(column) for column in wide.columns),
+        values=wide.to_numpy(copy=True).T,
+        labels=labels,
+        group=rows.group if rows.group in labels else "",
+    )
