@@ -43,10 +43,21 @@ def _guessed_ends(table: Table) -> tuple[str, str]:
         return names[0], names[1]
     if len(texts) > 1:
         cells = {name: _sample(table, name) for name in {*names[:2], *texts}}
-        pairs = [*combinations(texts, 2), *[(names[0], names[1])] * numbered]
-        a, b = max(pairs, key=lambda pair: _likeness(cells[pair[0]], cells[pair[1]]))
+        # With no header, the first text is one end; more columns of names are far likelier notes.
+        pairs = [pair for pair in combinations(texts, 2) if table.headed or pair[0] == texts[0]]
+        pairs += [(names[0], names[1])] * numbered
+        # Lower-case words are types of edge, unless the genes are written so too.
+        name = r"^\S*[A-Z\d]\S*$" if matches(cells[texts[0]], r"[A-Z\d ]").any() else r"^\S+$"
+        named = {n: int(2 * matches(each, name).sum() > len(each)) for n, each in cells.items()}
+
+        def likeness(pair: tuple[str, str]) -> tuple[int, int, bool]:
+            """Ends share genes; failing that, they look like names, and best like one kind."""
+            shared, alike = _resemblance(*(cells[end] for end in pair))
+            return shared, sum(named[end] for end in pair), alike and table.headed
+
+        a, b = max(pairs, key=likeness)
         if not _lists_genes_once(table, a, b):
-            if len(pairs) > 1 and table.headed:
+            if len(pairs) > 1 and (table.headed or [a, b] != names[:2]):
                 table.note(f"columns {a} and {b} are taken as the genes.")
             return a, b
     raise InputError(
@@ -55,13 +66,13 @@ def _guessed_ends(table: Table) -> tuple[str, str]:
     )
 
 
-def _likeness(a: pa.Array, b: pa.Array) -> tuple[int, int, bool]:
-    """Two ends share genes; failing that, they look like names, and best like one kind of id."""
+def _resemblance(a: pa.Array, b: pa.Array) -> tuple[int, bool]:
+    """How many names two columns share, and whether any differ only in their digits."""
     differ = pc.not_equal(a, b)  # a symbol column repeats the id of a gene that has no symbol
-    shared = _in_common(a.filter(differ), b.filter(differ))
-    names = sum(2 * matches(end, r"^\S*[A-Z\d]\S*$").sum() > len(end) for end in (a, b))
-    shapes = (pc.replace_substring_regex(end.filter(differ), r"\d+", "9") for end in (a, b))
-    return shared * (shared > _FEW), int(names), _in_common(*shapes) > 0
+    a, b = a.filter(differ), b.filter(differ)
+    shared = _in_common(a, b)
+    shapes = (pc.replace_substring_regex(end, r"\d+", "9") for end in (a, b))
+    return shared * (shared > _FEW), _in_common(*shapes) > 0
 
 
 def _in_common(a: pa.Array, b: pa.Array) -> int:
@@ -73,7 +84,7 @@ def _lists_genes_once(table: Table, a: str, b: str) -> bool:
     if not any(headings.ranked([end], headings.ID) for end in (a, b)):
         return False
     first, second = _sample(table, a), _sample(table, b)
-    shared, _, alike = _likeness(first, second)
+    shared, alike = _resemblance(first, second)
     return pc.count_distinct(first).as_py() == len(first) > _FEW and not shared and not alike
 
 

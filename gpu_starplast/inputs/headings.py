@@ -17,10 +17,12 @@ ROLES = {
 }
 ORTHOGROUP = r"orthogroups?|hog"
 SAMPLE = (r"(sample|model|depmap|cellline|condition|experiment|cell)s?(id|name)?",)
+TIME = r"time(point)?|days?|hours?|[hd]pi"
 # What tells apart a gene's rows in a long table.
 CONDITION = (
     *SAMPLE,
-    r"treatment|time(point)?|stage|tissue|strain|contrast|comparison|screen|variable",
+    TIME,
+    r"treatment|stage|tissue|strain|contrast|comparison|screen|variable",
 )
 ROW_NUMBER = r"|index|indexlevel0|unnamed0|row(id|names?|number)?|n[or]|number|x|id"
 # Numbers that name something and measure nothing.
@@ -33,7 +35,7 @@ NO_WEIGHT = (
 )
 WEIGHT = (
     r"(edge)?weights?|w",
-    r".*score|strength|confidence|prob|probability|similarity|cor|corr|.*correlation|r|rho|pcc",
+    r".*score.*|strength|confidence|prob|probability|similarity|cor|corr|.*correlation|r|rho|pcc",
     r"pint(eraction)?|.*(log2?fc|foldchange|enrichment|log2?ratio).*|lfc|value",
 )
 COUNT = r".*(spectra|spectralcount|peptide|psm|csm|intensity|count)s?"

@@ -11,22 +11,33 @@ from gpu_starplast.inputs.cells import as_text, distinct, tidy
 from gpu_starplast.inputs.sources import GeneRows
 from gpu_starplast.inputs.table import unique_names
 
+_KEY_COLUMNS = 20  # a long table is narrow, and a wide one need not be searched
+
 
 def widened(rows: GeneRows) -> GeneRows:
     """A long table with a column for each condition; any other table as it is."""
     keys = headings.ranked(list(rows.labels), headings.CONDITION)
-    if not keys or not rows.columns:
+    times = headings.ranked(rows.columns[:_KEY_COLUMNS], [headings.TIME])
+    if not keys and not times:
         return rows
     names, genes = distinct(rows.names)
-    conditions = pa.table({key: tidy(rows.labels[key]).fill_null("NA") for key in keys}).to_pandas()
+    values = pd.DataFrame(rows.values.T, columns=rows.columns)
+    # A time that was measured, rather than set, differs from gene to gene.
+    times = [time for time in times if values[time].nunique() * len(names) <= 2 * len(genes)]
+    texts = {key: tidy(rows.labels[key]) for key in keys}
+    texts |= {time: as_text(values.pop(time)) for time in times}
+    if not texts or values.empty:
+        return rows
+    keys += times
+    conditions = pa.table(texts).to_pandas().fillna("NA")
     # A few repeated genes do not make a column that describes each gene into a condition.
     if 2 * len(conditions.assign(_gene=genes).drop_duplicates()) < 3 * len(names):
         return rows
     by = [genes, *(conditions[key] for key in keys)]
-    count = len(conditions.drop_duplicates()) * len(rows.columns)
+    count = len(conditions.drop_duplicates()) * values.shape[1]
     limits.COLUMNS.check(count, rows.origin)
     limits.VALUES.check(count * len(names), rows.origin)
-    medians = pd.DataFrame(rows.values.T, columns=rows.columns).groupby(by).median()
+    medians = values.groupby(by).median()
     wide = medians.unstack(keys).sort_index(axis=1)
     merged = len(genes) - len(medians)
     repeats = f" Rows that repeat a gene and condition, merged by their median: {merged:,}."

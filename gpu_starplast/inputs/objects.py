@@ -29,7 +29,9 @@ def as_table(data: Any, origin: str) -> Table:
     try:
         frame = pd.DataFrame(data.to_pandas() if hasattr(data, "to_pandas") else data)
     except (ValueError, TypeError):
-        raise InputError(f"{origin}: a {type(data).__name__} cannot be read as a table.") from None
+        raise InputError(
+            f"{origin}: this {type(data).__name__} cannot be read as a table."
+        ) from None
     index = frame.index
     levels = [index.get_level_values(level) for level in range(index.nlevels)]
     # Unnamed numbers in an index only count rows.

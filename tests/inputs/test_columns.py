@@ -26,6 +26,7 @@ def chain(header, row):
         ("source,TF,target", "ChIP,{a},{b}"),
         ("Bait,Description,Gene ID", "{a},Protein kinase {n},{b}"),
         ("", "{a},binds,{b}"),
+        ("", "{a},{b},OG6_{n},OG6_{m}"),
     ],
 )
 def test_the_genes_are_found_among_other_columns(write, edges_of, header, row):
@@ -125,14 +126,12 @@ def test_tables_side_by_side_or_stacked_are_refused(organism, write):
     assert list(joined.experiments["t"].columns) == ["x", "y"]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_long_table_equals_the_wide_one(organism, assert_same, seed):
-    values = np.random.default_rng(seed).random((10, 3))
+@pytest.mark.parametrize("times", [["d0", "d3", "d7"], [0, 3, 7]])
+def test_a_long_table_equals_the_wide_one(organism, assert_same, times):
+    values = np.random.default_rng(0).random((10, 3))
     values[0, 1] = np.nan
-    wide = pd.DataFrame(values, columns=["d0", "d3", "d7"]).assign(gene_id=IDS[:10], site="ER")
-    long = (
-        wide.melt(["gene_id", "site"], var_name="time").dropna().sample(frac=1, random_state=seed)
-    )
+    wide = pd.DataFrame(values, columns=times).assign(gene_id=IDS[:10], site="ER")
+    long = wide.melt(["gene_id", "site"], var_name="time").dropna().sample(frac=1, random_state=0)
     assert_same(organism(tables={"t": long}), organism(tables={"t": wide}))
 
 
@@ -141,6 +140,16 @@ def test_a_column_that_describes_each_gene_is_no_condition(organism, write):
         tables=[write("t.csv", chain("gene_id,stage,x", "{a},s{n},1.{n}") + "G001,s9,3\n")]
     )
     assert data.experiments["t"].columns == ("x",)
+
+
+def test_genes_in_lower_case_are_not_taken_for_types_of_edge(write, edges_of):
+    data = gs.load_dataset(edges=[write("e.csv", "kras,src,Y2H\nfos,jun,Y2H\n")])
+    assert list(edges_of(data)) == [("fos", "jun"), ("kras", "src")]
+
+
+def test_the_totals_of_htseq_are_no_genes(write):
+    data = gs.load_dataset(tables=[write("t.csv", chain("", "{a},1{n}") + "__no_feature,99\n")])
+    assert data.genes.table["id"].tolist() == IDS[:8]
 
 
 def test_counts_are_not_taken_for_ids():
