@@ -1,18 +1,14 @@
 """The commands that take a space to an answer: gene sets, labels and other tools."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 import gpu_starplast as gs
 from gpu_starplast.cli.options import LayerName, Output, SpaceFile
-from gpu_starplast.cli.output import check_output, emit, progress, say
+from gpu_starplast.cli.output import check_not_input, check_output, emit, progress, say
 from gpu_starplast.errors import InputError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 GeneNames = Annotated[list[str] | None, Argument(metavar="GENE", help="Ids, symbols or aliases.")]
 GeneFile = Annotated[
@@ -32,9 +28,9 @@ def expand(
     output: Output = None,
 ) -> None:
     """Likely further members of a gene list, and how well the list finds its own members."""
-    check_output(output)
-    found = gs.load_space(space).expand(_listed(names, genes, output), top, layer=layer)
-    _emit(found.summary() if table == "summary" else getattr(found, table), output)
+    check_output(output, genes)
+    found = gs.load_space(space).expand(_listed(names, genes), top, layer=layer)
+    emit(found.summary() if table == "summary" else getattr(found, table), output)
     say(repr(found))
 
 
@@ -50,14 +46,14 @@ def annotate(
     output: Output = None,
 ) -> None:
     """Call a label for unlabelled genes by a vote of neighbours, and test such calls."""
-    check_output(output)
-    asked = [listed] if (listed := _listed(names, genes, output)) else []
+    check_output(output, genes)
+    asked = [listed] if (listed := _listed(names, genes)) else []
     if asked and table not in ("calls", "votes"):
         raise InputError(f"The {table} table is of all genes. Leave out the genes or --table.")
     with progress() as tell:
         tell(f"calling {label}")
         found = gs.load_space(space).annotate(label)
-    _emit(getattr(found, table)(*asked), output)
+    emit(getattr(found, table)(*asked), output)
     say(repr(found))
 
 
@@ -75,8 +71,9 @@ def export(
     from gpu_starplast.report.export import export_graph, graph_writers
 
     graph_writers(output)
+    check_not_input(output, genes)
     graph = gs.load_space(space).graph(
-        _listed(names, genes, output) or None,
+        _listed(names, genes) or None,
         k=k,
         top=top,
         kind=kind,
@@ -86,25 +83,9 @@ def export(
     say(f"Wrote {len(graph.genes):,} genes and {len(graph.pairs):,} pairs to {written}.")
 
 
-def _emit(frame: "pd.DataFrame", output: Path | None) -> None:
-    """On a terminal, in few enough columns to fit."""
-    if not output and sys.stdout.isatty() and "product" in frame:
-        gene = "voter" if "voter" in frame else "gene"
-        frame = frame.assign(
-            **{gene: frame[gene] + " " + frame["symbol"] + "\n" + frame["product"]}
-        )
-        hidden = ["symbol", "product", "members_outscored", "vote_share", "runner_up"]
-        frame = frame.drop(columns=hidden, errors="ignore")
-        for name in {"neighbours", "top_evidence"} & set(frame):
-            frame[name] = frame[name].str.replace("; ", "\n")
-    emit(frame, output)
-
-
-def _listed(names: list[str] | None, file: Path | None, output: Path | None) -> list[str]:
+def _listed(names: list[str] | None, file: Path | None) -> list[str]:
     if not file:
         return names or []
-    if output and output.resolve() == file.resolve():
-        raise InputError(f"{output} is the gene list. Give the output another name.")
     from gpu_starplast.inputs.pairs import read_gene_list
 
     return [*(names or []), *read_gene_list(file)]

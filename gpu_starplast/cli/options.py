@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from gpu_starplast.space.settings import MODELS, SEARCHES
+
 
 def _quiet_dask(address: str | None) -> str | None:
     """Dask logs a traceback for each lost connection, which we report in a line."""
@@ -36,3 +38,11 @@ Scheduler = Annotated[
     ),
 ]
 Seed = Annotated[int, Option(help="Decides every random draw.")]
+ModelName = Annotated[str, Option("--model", help=f"{' or '.join(MODELS)}.")]
+Exclude = Annotated[
+    list[str] | None, Option(help="Hold out a label, with all that restates it. Repeatable.")
+]
+Search = Annotated[str, Option(help=f"Pairs to rank: {' or '.join(SEARCHES)}.")]
+Knn = Annotated[int, Option(help="Gaps, or nearest genes, stored for each gene.")]
+PerLayer = Annotated[int, Option(help="Strongest partners stored for each gene in each layer.")]
+Fraction = Annotated[float, Option(help="The share of genes held out for the evaluation.")]

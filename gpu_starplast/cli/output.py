@@ -1,23 +1,25 @@
 """Tables go to standard output or a file; messages and progress to standard error."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from gpu_starplast.cli.text import print_wrapped
+from gpu_starplast.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Laying out more than this takes seconds, and scrolls away unread.
-SHOWN_ROWS = 500
-# Control characters in users' text could steer the terminal.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
 
 def say(message: str) -> None:
-    print(_CONTROL.sub("", message), file=sys.stderr)
+    print_wrapped(message, sys.stderr)
+
+
+def is_on_screen(output: Path | None) -> bool:
+    """Whether `emit` will lay the table out for reading."""
+    return not output and sys.stdout.isatty()
 
 
 def emit(frame: "pd.DataFrame", output: Path | None = None) -> None:
@@ -27,20 +29,29 @@ def emit(frame: "pd.DataFrame", output: Path | None = None) -> None:
     if output:
         write_table(frame, output)
         say(f"Wrote {len(frame):,} rows to {output}.")
-    elif sys.stdout.isatty():
-        _pretty(frame)
+    elif is_on_screen(output):
+        from gpu_starplast.cli.terminal import print_table
+
+        if left_out := print_table(frame):
+            say(left_out)
     else:
         write_text(frame, sys.stdout)
         # A closed pipe must show now, while the command can still end quietly.
         sys.stdout.flush()
 
 
-def check_output(output: Path | None) -> None:
-    """Refuse a path that `emit` could not write, before long work."""
+def check_output(output: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before long work, a path that `emit` could not write or that is one of `inputs`."""
     from gpu_starplast.report.tables import table_writer
 
     if output:
         table_writer(output)
+        check_not_input(output, *inputs)
+
+
+def check_not_input(output: Path, *inputs: Path | None) -> None:
+    if output.resolve() in [each.resolve() for each in inputs if each]:
+        raise InputError(f"{output} is an input, and would be lost. Give the output another name.")
 
 
 @contextmanager
@@ -54,47 +65,3 @@ def progress() -> Iterator[Callable[[str], None]]:
 
     with Console(stderr=True).status("") as status:
         yield lambda stage: status.update(Text(f"{stage}..."))
-
-
-def _pretty(frame: "pd.DataFrame") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    shown = _compact(frame.head(SHOWN_ROWS))
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
-    cells = {str(name): [_cell(value) for value in column] for name, column in shown.items()}
-    for name, texts in cells.items():
-        # Names and numbers are never broken across lines; sentences are.
-        word = max(
-            len(word) for text in (name.replace("_", " "), *texts) for word in [*text.split(), ""]
-        )
-        side: Any = "right" if shown[name].dtype.kind in "iuf" else "left"
-        table.add_column(
-            Text(name.replace("_", " ")), justify=side, overflow="fold", min_width=min(word, 16)
-        )
-    for row in zip(*cells.values(), strict=True):
-        table.add_row(*map(Text, row))
-    Console().print(table, crop=False)
-    if len(frame) > SHOWN_ROWS:
-        say(f"Showing {SHOWN_ROWS} of {len(frame):,} rows. Pipe the output, or use -o, for all.")
-
-
-def _compact(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """A pair table in five columns, to fit a terminal."""
-    if "top_evidence" not in frame or "symbol_a" not in frame:
-        return frame
-    compact = frame[["probability"]].copy()
-    for place, side in enumerate("ab"):
-        name = frame[f"gene_{side}"] + " " + frame[f"symbol_{side}"]
-        compact.insert(place, f"gene_{side}", name + "\n" + frame[f"product_{side}"])
-    compact["measured_in"] = frame["measured_in"].replace("", "(inferred)")
-    compact["top_evidence"] = frame["top_evidence"].str.replace("; ", "\n")
-    return compact
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return "" if value != value else f"{value:.3f}" if abs(value) >= 1e-3 else f"{value:.2g}"
-    return _CONTROL.sub("", str(value)).strip()

@@ -7,24 +7,15 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import gpu_starplast as gs
-from gpu_starplast.cli.building import Exclude, Fraction, ModelName
-from gpu_starplast.cli.options import (
-    BackendName,
-    DatasetName,
-    Edges,
-    LayerName,
-    Seed,
-    SpaceFile,
-    Tables,
-)
-from gpu_starplast.cli.output import progress, say
+from gpu_starplast.cli.options import LayerName, SpaceFile
+from gpu_starplast.cli.output import say
 from gpu_starplast.report.captions import BARS, NEIGHBOURS
-from gpu_starplast.space.settings import REWIRINGS, Settings
 
 plot = Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
     help="Draw a neighbourhood, a pair's evidence or the evaluation, as PNG, SVG or PDF.",
+    epilog="To draw the self-test: gpu-starplast selftest DATASET -o selftest.png",
 )
 
 Picture = Annotated[Path, Option("--output", "-o", help="Write to a .png, .svg or .pdf.")]
@@ -87,40 +78,6 @@ def reliability(space: SpaceFile, output: Picture) -> None:
 def weights(space: SpaceFile, output: Picture, layer: LayerName = None, top: Bars = BARS) -> None:
     """The sources that move the scores most."""
     _draw(output, lambda: gs.plot_weights(gs.load_space(space), layer=layer, top=top))
-
-
-@plot.command()
-def selftest(
-    output: Picture,
-    dataset: DatasetName = None,
-    edges: Edges = None,
-    tables: Tables = None,
-    layer: HiddenLayer = None,
-    rewirings: Annotated[int, Option(help="Rewirings in the null.")] = REWIRINGS,
-    model: ModelName = Settings.model,
-    exclude: Exclude = None,
-    seed: Seed = Settings.seed,
-    backend: BackendName = "auto",
-    fraction: Fraction = Settings.fraction,
-) -> None:
-    """Run the self-test, and draw the hidden edges' AUROC beside their rewirings'."""
-    options: dict[str, Any] = {
-        "model": model,
-        "exclude": exclude,
-        "seed": seed,
-        "fraction": fraction,
-    }
-
-    def run() -> Any:
-        with progress() as tell:
-            tell("reading the dataset")
-            data = gs.load_dataset(dataset, edges=edges or (), tables=tables or (), backend=backend)
-            result = gs.hidden_edge_test(
-                data, layer, rewirings=rewirings, backend=backend, progress=tell, **options
-            )
-        return gs.plot_selftest(result)
-
-    _draw(output, run)
 
 
 def _draw(output: Path, make: Callable[[], Any]) -> None:

@@ -1,6 +1,5 @@
 """The command that measures structural proxies."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,21 +7,28 @@ from typer import Argument, Option
 
 import gpu_starplast as gs
 from gpu_starplast.cli.options import BackendName, Seed
-from gpu_starplast.cli.output import check_output, emit, progress, say
+from gpu_starplast.cli.output import (
+    check_not_input,
+    check_output,
+    emit,
+    is_on_screen,
+    progress,
+    say,
+)
 from gpu_starplast.errors import InputError
 from gpu_starplast.proxies.defaults import RESAMPLES, SEED
 
-# What fits across a terminal. Files and pipes get every column.
-SHOWN = {
-    "dataset": "dataset",
-    "proxy": "proxy",
-    "separability": "separability",
-    "low": "low",
-    "high": "high",
-    "p_value": "p",
-    "best_component": "best",
-    "size_fixed": "size_fixed",
-}
+# In the order in which a narrow terminal keeps them. Files and pipes get every column.
+SHOWN = [
+    "dataset",
+    "proxy",
+    "separability",
+    "low",
+    "high",
+    "p_value",
+    "size_fixed",
+    "best_component",
+]
 
 
 def proxies(
@@ -66,8 +72,8 @@ def proxies(
     json = output if output and output.suffix.lower() == ".json" else None
     check_output(output)
     check_destinations(output, markdown, heatmap=heatmap)
-    if outcomes and outcomes.resolve() in [p.resolve() for p in (output, markdown) if p]:
-        raise InputError(f"Writing {outcomes} would replace the outcomes. Choose another name.")
+    for path in filter(None, (output, markdown)):
+        check_not_input(path, outcomes)
     with progress() as tell:
         tell("reading the collections")
         loaded = [each for source in collections for each in _read(source, layers, label)]
@@ -78,9 +84,7 @@ def proxies(
         gs.save_proxies(analysis, json=json, markdown=markdown, heatmap=heatmap)
 
     table, table_file = analysis.table, None if json else output
-    if sys.stdout.isatty() and not table_file:
-        table = table[list(SHOWN)].dropna(axis=1, how="all").rename(columns=SHOWN)
-    emit(table, table_file)
+    emit(table[SHOWN] if is_on_screen(table_file) else table, table_file)
     for message in (*analysis.verdicts.values(), *analysis.notes, CAUTION):
         say(message)
     written = ", ".join(str(path) for path in (json, markdown, heatmap) if path)

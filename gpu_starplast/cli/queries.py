@@ -1,16 +1,23 @@
 """The commands that put a question to a saved space."""
 
+import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import gpu_starplast as gs
 from gpu_starplast.cli.options import LayerName, Output, SpaceFile
-from gpu_starplast.cli.output import check_output, emit, say
+from gpu_starplast.cli.output import check_output, emit, is_on_screen, say
 from gpu_starplast.errors import InputError
 from gpu_starplast.report.captions import PAGE_SUFFIXES
 from gpu_starplast.space.settings import PER_GENE, PER_MODULE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Sources that `evidence` lists on a terminal, so that the largest do not scroll away.
+SHOWN_SOURCES = 12
 
 
 def neighbours(
@@ -51,6 +58,7 @@ def gaps(
     output: Output = None,
 ) -> None:
     """The most probable pairs that no layer records, or that one layer lacks."""
+    check_output(output, genes)
     loaded = gs.load_space(space)
     if genes:
         from gpu_starplast.inputs.pairs import read_gene_list
@@ -67,17 +75,22 @@ def gaps(
         quiet_genes=quiet_genes,
     )
     emit(found, output)
+    is_filtered = bool(gene or label)
     if len(found) < top:
-        searched_all = loaded.report.facts["search"] == "all"
-        advice = (
-            "--per-gene 0 lifts the caps" if searched_all else "build with --search all for more"
-        )
-        say(f"Only {len(found):,} gaps qualify; {advice}.")
+        if loaded.report.facts["search"] != "all":
+            advice = "Build with --search all for more."
+        elif per_gene or per_module or (per_gene is None and not is_filtered):
+            advice = "--per-gene 0 --per-module 0 lifts the caps."
+        elif is_filtered and not layer:
+            advice = "A pair that any layer records is no gap; --layer asks what one layer lacks."
+        else:
+            advice = ""
+        say(f"Found {len(found):,} of the {top:,} gaps asked for. {advice}".rstrip())
     for row in loaded.report.hit_rates().itertuples() if layer else ():
         if row.layer.casefold() == str(layer).casefold():
             say(
-                f"Among held-out genes, {row.hits} of the first {row.top} on such a list were real "
-                f"{row.layer} edges, against {row.base_rate:.2%} of all pairs."
+                f"Among held-out genes, {row.hits} of the first {row.top} on the default list were "
+                f"real {row.layer} edges, against {row.base_rate:.2%} of all pairs."
             )
 
 
@@ -101,7 +114,7 @@ def score(
     """The probability of any pairs, in the order asked."""
     from gpu_starplast.inputs.pairs import read_pairs
 
-    check_output(output)
+    check_output(output, pairs)
     emit(gs.load_space(space).score(read_pairs(pairs), layer=layer), output)
 
 
@@ -110,9 +123,20 @@ def evidence(
 ) -> None:
     """What each source contributes to one pair's probability."""
     loaded = gs.load_space(space)
-    emit(loaded.evidence(gene_a, gene_b, layer=layer), output)
+    found = loaded.evidence(gene_a, gene_b, layer=layer)
+    emit(_largest(found) if is_on_screen(output) else found, output)
     probability = loaded.edge_strength(gene_a, gene_b, layer=layer)
-    say(f"The contributions sum to the logit of the probability, {probability:.3f}.")
+    say(f"The contributions sum to the logit of the probability, {probability:.4f}.")
+
+
+def _largest(evidence: "pd.DataFrame") -> "pd.DataFrame":
+    """Sources by their titles, and the smallest together in one row."""
+    shown = evidence.assign(source=evidence["title"]).drop(columns="title")
+    rest = shown.index[SHOWN_SOURCES:-1]
+    if len(rest) > 1:
+        total = shown.loc[rest, "contribution"].sum()
+        shown.loc[rest[0]] = [f"{len(rest)} other sources", math.nan, math.nan, total, ""]
+    return shown.drop(rest[1:])
 
 
 def report(
@@ -120,7 +144,8 @@ def report(
     table: Annotated[
         str | None,
         Option(
-            help="summary (the default), nulls, layers, weights, reliability, hit_rates or removed."
+            help="summary (the default), nulls, layers, weights, layer_weights, reliability, "
+            "hit_rates or removed."
         ),
     ] = None,
     output: Annotated[

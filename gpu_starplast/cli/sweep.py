@@ -9,8 +9,19 @@ from typing import Annotated
 from typer import Argument, Option
 
 import gpu_starplast as gs
-from gpu_starplast.cli.building import Exclude, Fraction, Knn, ModelName, PerLayer, Search
-from gpu_starplast.cli.options import BackendName, Edges, Output, Scheduler, Tables
+from gpu_starplast.cli.options import (
+    BackendName,
+    Edges,
+    Exclude,
+    Fraction,
+    Knn,
+    ModelName,
+    Output,
+    PerLayer,
+    Scheduler,
+    Search,
+    Tables,
+)
 from gpu_starplast.cli.output import check_output, emit, progress, say
 from gpu_starplast.errors import InputError
 from gpu_starplast.space.settings import Settings
@@ -39,10 +50,14 @@ def sweep(
     output: Output = None,
 ) -> None:
     """Build over seeds, held-out labels and datasets; show how the figures vary with the seed."""
+    from gpu_starplast.inputs.loading import refuse_overwriting
+
     check_output(output)
     chosen, files = _read_seeds(seeds), {"edges": edges or (), "tables": tables or ()}
     here = "auto" if scheduler else backend
     names: Iterable[str | None] = datasets or (None,)
+    for name in names:
+        refuse_overwriting(output, name, edges, tables)
     with progress() as tell:
         loaded = {name: gs.load_dataset(name, **files, backend=here) for name in names}
         result = gs.sweep(

@@ -1,6 +1,7 @@
 """The words, colours and sizes that the page, the plots and their commands share."""
 
 PAGE_SUFFIXES = (".html", ".htm")
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 # In a plot, by default: as many as are read at a glance.
 NEIGHBOURS, BARS = 16, 12
 

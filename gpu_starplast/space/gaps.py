@@ -13,10 +13,13 @@ from gpu_starplast.model.model import ALL_LAYERS, Scorer
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.space.contents import Contents
 from gpu_starplast.space.pair_table import best_first
+from gpu_starplast.space.settings import PER_GENE
 from gpu_starplast.space.shortlist import shortlist
 
 # Pairs scored at a time when the stored ones do not reach deep enough.
 DEEP_BATCH = 2**21
+# A capped list looks this many times deeper while it is short, up to a second or so of pairs.
+DEEPER, DEEPEST = 8, 2**18
 # Classes named in a message.
 LISTED = 30
 
@@ -25,7 +28,7 @@ class Request(NamedTuple):
     """The options of `Space.gaps`."""
 
     top: int
-    per_gene: int
+    per_gene: int | None
     per_module: int | None
     named: Array | None  # marks the genes of a filter
     within: bool
@@ -52,6 +55,12 @@ def choose_gaps(
 ) -> tuple[Pairs, Array]:
     """The gaps, best first, and their logits."""
     top, per_gene, per_module, named, within, quiet = request
+    exempt: set[int] = set()
+    if per_gene is None:
+        per_gene = 0 if within else PER_GENE
+        exempt = set() if named is None else set(np.flatnonzero(named).tolist())
+    if per_module is None and (not per_gene or named is not None):
+        per_module = 0
     network, settings = contents.evidence.network, contents.record["settings"]
     recorded = network.recorded([layer] if layer else network.layers)
     both = scorer.evidence.known & (
@@ -75,14 +84,21 @@ def choose_gaps(
     floors = _floors(len(both), pairs, logits, settings["knn"]) if searched_all else None
     pairs, logits = wanted.among(pairs, logits)
 
-    is_capped = per_module != 0 or 0 < per_gene <= settings["knn"]
-    if floors is not None and top and (named is not None or not is_capped):
-        depth = top * (1 if not per_gene and per_module == 0 else max(settings["knn"], 1))
-        pairs, logits = _deepened(scorer, wanted, pairs, logits, floors, depth)
-    order = best_first(pairs, logits)
-    exempt = set() if named is None or within else set(np.flatnonzero(named).tolist())
-    order = order[shortlist(pairs[order], top, per_gene, per_module, exempt)]
-    return pairs[order], logits[order]
+    def listed(pairs: Pairs, logits: Array) -> tuple[Pairs, Array]:
+        order = best_first(pairs, logits)
+        order = order[shortlist(pairs[order], top, per_gene, per_module, exempt)]
+        return pairs[order], logits[order]
+
+    stored_suffice = named is None and (per_module != 0 or 0 < per_gene <= settings["knn"])
+    if floors is None or not top or stored_suffice:
+        return listed(pairs, logits)
+    depth = top * (max(settings["knn"], 1) if per_gene or per_module else 1)
+    while True:
+        deep = _deepened(scorer, wanted, pairs, logits, floors, depth)
+        chosen = listed(*deep)
+        if len(chosen[0]) == top or len(deep[0]) < depth or depth >= DEEPEST:
+            return chosen
+        depth = min(depth * DEEPER, DEEPEST)
 
 
 def named_genes(contents: Contents, genes: Iterable[str] | None, label: str | None) -> Array | None:
@@ -129,6 +145,7 @@ def _deepened(
         return -np.partition(-logits, depth - 1)[depth - 1] if len(logits) >= depth else -np.inf
 
     lowest = cut(logits) - 1e-9
+    pairs, logits = pairs[logits >= lowest], logits[logits >= lowest]
     members = np.flatnonzero(wanted.both & (floors >= lowest)).astype(np.int32)
     rows = np.flatnonzero(wanted.either[members])
     if not len(rows):

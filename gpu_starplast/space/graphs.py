@@ -13,7 +13,7 @@ from gpu_starplast.errors import InputError, StarplastError
 from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.logistic import sigmoid
-from gpu_starplast.numerics.pairs import Pairs, spans
+from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.space.contents import ALL_LAYERS, Contents
 from gpu_starplast.space.pair_table import best_first, pair_table
 
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from gpu_starplast.space.space import Space
 
 EDGE_COLUMNS = ["gene_a", "gene_b", "probability", "kind", "measured_in", "top_evidence"]
-# Pairs that a thread explains at a time: their temporaries stay in its cache.
-EXPLAINED = 2**12
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +61,7 @@ class GeneGraph:
 
     @cached_property
     def edges(self) -> pd.DataFrame:
-        def explain(part: slice) -> pd.DataFrame:
-            table = pair_table(self.contents, self.scorer, self.pairs[part], self.logits[part])
-            return table[EDGE_COLUMNS]
-
-        parts = spans(max(len(self.pairs), 1), EXPLAINED)
-        return pd.concat(self.scorer.evidence.backend.map(explain, parts), ignore_index=True)
+        return pair_table(self.contents, self.scorer, self.pairs, self.logits)[EDGE_COLUMNS]
 
     @property
     def ends(self) -> Pairs:

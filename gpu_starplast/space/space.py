@@ -21,7 +21,6 @@ from gpu_starplast.space.gaps import Request, choose_gaps, named_genes
 from gpu_starplast.space.graphs import GeneGraph, choose_graph
 from gpu_starplast.space.pair_table import best_first, evidence_table, pair_table, score_table
 from gpu_starplast.space.report import Report
-from gpu_starplast.space.settings import PER_GENE
 from gpu_starplast.space.storage import read_space, write_space
 
 if TYPE_CHECKING:
@@ -83,22 +82,17 @@ class Space:
         if the list needs them). 0 lifts a cap; lifting the first lifts the second, unless that is
         given. Silent and thinly measured genes are left out, unless `quiet_genes`. `genes` and
         `label` ("compartment=ER") keep the gaps of those genes, or with `within` the gaps among
-        them, and lift their caps.
+        them; those genes are capped only by a cap that is given.
         """
         named = named_genes(self.contents, genes, label)
-        if per_gene is None:
-            per_gene = 0 if within and named is not None else PER_GENE
-        if per_module is None and (not per_gene or named is not None):
-            per_module = 0
         for name, value in (("top", top), ("per_gene", per_gene), ("per_module", per_module)):
             _require_count(name, value or 0)
-        scorer, request = (
-            self.scorer(layer),
-            Request(top, per_gene, per_module, named, within, quiet_genes),
-        )
-        return pair_table(
-            self.contents, scorer, *choose_gaps(self.contents, scorer, self._key(layer), request)
-        )
+        if within and named is None:
+            raise InputError("within needs a filter. Give some genes or a label too.")
+        scorer = self.scorer(layer)
+        request = Request(top, per_gene, per_module, named, within, quiet_genes)
+        chosen = choose_gaps(self.contents, scorer, self._key(layer), request)
+        return pair_table(self.contents, scorer, *chosen)
 
     def to_frame(self, top: int | None = None, *, kind: str | None = None) -> pd.DataFrame:
         """The stored pairs, most probable first; `kind` is "measured" or "inferred"."""

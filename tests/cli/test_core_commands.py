@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 
@@ -128,6 +129,31 @@ def test_a_terminal_gets_a_laid_out_table_with_users_text_as_text(run, monkeypat
         assert run(line)[0] == 0
 
 
+@pytest.mark.parametrize("width", [40, 80, 160])
+def test_every_table_fits_the_terminal(run, monkeypatch, width):
+    monkeypatch.setenv("COLUMNS", str(width))
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    for line in [*QUERIES, f"expand my.space {A} {B}"]:
+        out = re.sub(r"\x1b\[\d+m", "", run(line)[1])
+        assert max(map(len, out.splitlines())) <= width, line
+    _, out, err = run("report my.space --table nulls")
+    assert "configuration" in out
+    assert ("gap_auroc_high" in err) == (width < 160)
+
+
+def test_a_terminal_gets_the_small_contributions_in_one_row_that_keeps_the_sum(run, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr("gpu_starplast.cli.queries.SHOWN_SOURCES", 1)
+    rest = gs.load_space("my.space").evidence(A, B)["contribution"][1:-1]
+    out = run(f"evidence my.space {A} {B}")[1]
+    assert re.search(rf"{len(rest)} other sources +{rest.sum():.3f}", out)
+
+
+def test_a_short_gap_list_blames_the_caps_only_if_there_are_any(run):
+    assert "lifts the caps" in run("gaps my.space --top 5000")[2]
+    assert "lifts the caps" not in run(f"gaps my.space --gene {A} --gene {B} --within")[2]
+
+
 def test_selftest_exits_0_whatever_the_verdict(run):
     status, out, _ = run(f"selftest {FILES} --layer xlms --rewirings 20")
     assert (status, tsv(out)["verdict"].tolist()) == (0, ["PASS"])
@@ -148,6 +174,10 @@ def test_selftest_exits_0_whatever_the_verdict(run):
         (f"build {FILES} -o xlms.tsv", "xlms.tsv"),
         ("gaps missing.space", "no space at missing.space"),
         ("gaps genes.csv", "not a saved space"),
+        ("score my.space asked.csv -o asked.csv", "is an input"),
+        ("gaps my.space --genes genes.csv -o ./genes.csv", "is an input"),
+        ("sweep --edges xlms.tsv -o xlms.tsv", "xlms.tsv"),
+        ("gaps my.space --within", "needs a filter"),
         ("gaps my.space --top -1", "0 or more"),
         ("gaps my.space --layer crosslinks", "Choose from coexpression, xlms"),
         ("gaps my.space -o gaps.doc", ".csv"),

@@ -96,7 +96,7 @@ def test_a_layer_built_from_the_label_is_called_circular():
         (["x.zip", "--heatmap", "r.gif"], "must end in .png"),
         (["x.zip", "--markdown", "absent/r.md"], "does not exist"),
         (["x.zip", "-o", "r.json", "--markdown", "r.json"], "same file"),
-        (["x.zip", "-o", "o.csv", "--outcomes", "o.csv"], "replace the outcomes"),
+        (["x.zip", "-o", "o.csv", "--outcomes", "o.csv"], "is an input"),
     ],
 )
 def test_bad_options_stop_the_command_early(arguments, cause):

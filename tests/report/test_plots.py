@@ -122,7 +122,7 @@ def test_the_selftest_command_reads_edge_lists(tmp_path):
     edges = pd.DataFrame({"gene_a": layer.a, "gene_b": layer.b}).map("g{}".format)
     edges.to_csv(tmp_path / "net.csv", index=False)
     options = ["--edges", str(tmp_path / "net.csv"), "--rewirings", "20", "--backend", "numpy"]
-    result = CliRunner().invoke(app, ["plot", "selftest", *options, "-o", str(tmp_path / "a.svg")])
+    result = CliRunner().invoke(app, ["selftest", *options, "-o", str(tmp_path / "a.svg")])
     assert result.exit_code == 0, result.exception
     assert "net: PASS" in svg_text(tmp_path / "a.svg")
 
@@ -143,6 +143,6 @@ def test_what_cannot_be_drawn_is_refused(space, tmp_path):
     ):
         with pytest.raises(gs.InputError, match=message):
             draw()
-    early = CliRunner().invoke(app, ["plot", "selftest", "absent", "-o", str(tmp_path / "a.bmp")])
+    early = CliRunner().invoke(app, ["selftest", "absent", "-o", str(tmp_path / "a.bmp")])
     assert "Cannot tell a format" in str(early.exception)
     assert not list(tmp_path.iterdir())

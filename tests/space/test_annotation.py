@@ -15,6 +15,7 @@ from gpu_starplast.inputs.dataset import Experiment, Layer
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.space import annotation_metric, annotation_votes
 from gpu_starplast.space.annotation import annotate, deal_folds, elect
+from gpu_starplast.space.annotation_guard import best_split
 from gpu_starplast.space.annotation_metric import Clues
 from gpu_starplast.space.annotation_votes import Electorate
 
@@ -90,6 +91,37 @@ def test_what_restates_the_label_is_never_read():
     assert {"same", "copy", "faint"} <= set(found.removed()["name"])
     for clean in (quick_space(leaky, exclude="compartment"), quick_space(data)):
         pd.testing.assert_frame_equal(found.held_out(), clean.annotate("compartment").held_out())
+
+
+@pytest.mark.parametrize("kind", ["a score of the class", "the value that was cut"])
+def test_a_column_that_gives_a_rare_class_away_is_never_read(kind):
+    data, random = gs.null_organism(), np.random.default_rng(0)
+    values = random.normal(size=len(data.genes))
+    is_hit = values > np.quantile(values, 0.9)
+    if kind == "a score of the class":
+        values = is_hit + 0.1 * random.normal(size=len(values))
+    leaky = replace(
+        data,
+        experiments=data.experiments | {"screen": Experiment("screen", ("score",))},
+        measurements=data.measurements.assign(score=values),
+        labels=data.labels.assign(hit=pd.Series(np.where(is_hit, "yes", "no"), dtype="string")),
+    )
+    found = quick_space(leaky).annotate("hit")
+    assert set(found.removed()["name"]) == {"hit", "score"}
+    assert not found.facts["beats_majority"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_best_split_is_that_of_comparing_every_pair(seed):
+    random = np.random.default_rng(seed)
+    classes = random.choice([0, 1, 3, 4], 120)
+    values = (random.normal(size=120) + classes % 3).round()
+    order = pd.Series(values).rank().groupby(classes).mean().sort_values().index
+    signs = np.sign(values[:, None] - values)
+    cuts = [np.isin(classes, order[cut:]) for cut in range(1, 4)]
+    expected = max((signs[high][:, ~high].mean() + 1) / 2 for high in cuts)
+    assert best_split(values, classes) == pytest.approx(expected)
+    assert best_split(values[:0], classes[:0]) == 0
 
 
 def test_a_folds_own_classes_change_nothing_in_its_calls(parts):

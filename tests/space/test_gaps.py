@@ -86,6 +86,20 @@ def test_a_gene_that_is_asked_about_has_no_cap():
     assert listings(planted_space().gaps(30, genes=LISTED[0]))[LISTED[0]] == 30
 
 
+@pytest.mark.parametrize("within", [False, True])
+@pytest.mark.parametrize("top", [3, 10, 200])
+def test_a_cap_that_is_given_holds_for_the_genes_of_a_filter_too(within, top):
+    ranked, counts, kept = every_gap("detailed", "xlms"), Counter(), []
+    ranked = ranked[ranked[["gene_a", "gene_b"]].isin(IN_CLASS).sum(axis=1) > within]
+    for place, pair in enumerate(ranked[["gene_a", "gene_b"]].to_numpy().tolist()):
+        if not any(counts[gene] for gene in pair):
+            counts.update(pair)
+            kept.append(place)
+    options = {"layer": "xlms", "per_gene": 1, "within": within, "quiet_genes": True}
+    found = planted_space().gaps(top, genes=IN_CLASS, **options)
+    assert_same_gaps(found, ranked.iloc[kept[:top]])
+
+
 @pytest.mark.parametrize("label", ["compartment", "compartment=nucleus", "colour=red"])
 def test_an_unknown_label_or_class_lists_the_known_ones(label):
     with pytest.raises(gs.InputError, match=r"compartment 1|compartment, phase"):
