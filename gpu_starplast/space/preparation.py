@@ -24,7 +24,8 @@ def target_layers(data: Dataset, evidence: Evidence) -> list[str]:
     if not targets:
         raise InputError(
             "There is no measured layer to learn from. Add a network of a few hundred edges or "
-            "more with --edges, or exclude less."
+            "more with --edges, make one from a table with `correlate` in a manifest, or exclude "
+            "less."
         )
     return targets
 

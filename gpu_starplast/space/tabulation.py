@@ -127,9 +127,11 @@ def _headlines(pooled: dict[tuple[str, str], dict[str, float]], outcome: Outcome
 def _notes(folds: list[Fold], shortfalls: list[str], outcome: Outcome) -> list[str]:
     integrated = outcome.scorers[ALL_LAYERS]
     weightless = np.array(integrated.evidence.layers)[~has_weight(integrated.model)]
+    is_weighed = len(outcome.borrowers) + len(weightless) < len(integrated.evidence.layers)
+    lent = "the typical weight of a layer" if is_weighed else "a fixed weight"
     notes = [f"No fold: {shortfall}." for shortfall in shortfalls]
     notes += [
-        f"{layer} could not be weighed on its own, and borrows the typical weight of a layer."
+        f"{layer} could not be weighed on its own, and borrows {lent}."
         for layer in outcome.borrowers
     ]
     notes += [
