@@ -86,7 +86,9 @@ def build(
         "The first gaps, probable pairs that no layer records:",
         sys.stdout,
     )
-    emit(space.gaps(FIRST_GAPS))
+    emit(first := space.gaps(FIRST_GAPS))
+    if first.empty and search != "all":
+        say("There are none among the candidates. Build with --search all to find some.")
     say(f"\nSaved to {output}." if output else "\nNot saved. Add -o my.space to query it later.")
 
 

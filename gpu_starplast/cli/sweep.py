@@ -77,7 +77,7 @@ def sweep(
         )
     emit(result.builds if each else result.spread(), output)
     reused = result.builds["reused"]
-    say(f"{len(reused)} spaces are in {folder}: {(~reused).sum()} built, {reused.sum()} reused.")
+    say(f"The spaces are in {folder}: {(~reused).sum()} built, {reused.sum()} reused.")
 
 
 def _read_seeds(text: str) -> Iterable[int]:

@@ -15,8 +15,8 @@ SHOWN_ROWS = 500
 GUTTER = 2
 # A sentence in a narrower column is hard to read.
 NARROWEST = 16
-# A longer name is folded, so that it cannot push every other column out.
-LONGEST_WORD = 40
+# A longer word may be folded: two such columns still leave 80 room for a probability and layers.
+LONGEST_WORD = 22
 # Sentences that stand under their row, across the whole width.
 UNDER_ROW = ("top_evidence", "neighbours", "note")
 
@@ -87,18 +87,22 @@ def _texts(column: pd.Series) -> list[str]:
 
 
 def _widths(cells: dict[str, list[str]], room: int) -> dict[str, int]:
-    """Of as many of the first columns as fit. Sentences wrap; names and numbers do not."""
-    least, widths = {}, {}
+    """Of as many of the first columns as fit. Sentences wrap before any word is folded."""
+    words, least, widths = {}, {}, {}
     for name, texts in cells.items():
         lines = [*_heading(name).split(), *(line for text in texts for line in text.splitlines())]
         widest = max(map(cell_len, lines))
-        word = max(cell_len(word) for line in lines for word in [*line.split(), ""])
-        least[name] = min(max(word, min(widest, NARROWEST)), LONGEST_WORD)
+        words[name] = max(cell_len(word) for line in lines for word in [*line.split(), ""])
+        least[name] = min(max(words[name], min(widest, NARROWEST)), LONGEST_WORD)
         widths[name] = min(max(widest, len(name)), room)
+
+    def slack(name: str) -> tuple[bool, bool, int]:
+        return widths[name] > least[name], widths[name] > words[name], widths[name]
+
     while len(least) > 1 and _span(least) > room:
         del widths[least.popitem()[0]]
     while _span(widths) > room:
-        widths[max(widths, key=lambda name: (widths[name] > least[name], widths[name]))] -= 1
+        widths[max(widths, key=slack)] -= 1
     return widths
 
 

@@ -61,9 +61,11 @@ def track(outcome: pd.Series, table: pd.DataFrame, resamples: int, stream: Strea
         }
     )
     if not enough:
-        verdict = f"No verdict: rho needs a value for at least {FEWEST_TO_DESCRIBE} collections."
+        verdict = (
+            f"No verdict: rho needs {outcome.name} for at least {FEWEST_TO_DESCRIBE} collections."
+        )
     elif np.isnan(rho).all():
-        verdict = "No verdict: the outcome, or every proxy, is the same in all collections."
+        verdict = f"No verdict: {outcome.name}, or every proxy, is the same in all collections."
     else:
         verdict = _verdict(str(outcome.name), frame, len(outcome), tested)
     return Tracking(str(outcome.name), outcome.to_dict(), not tested, frame, verdict)

@@ -87,7 +87,7 @@ class Annotation:
         )
 
     def removed(self) -> pd.DataFrame:
-        """The label's closure, none of which was read."""
+        """The label's closure and what else gives it away, none of which was read."""
         return pd.DataFrame(map(asdict, self.removals), columns=["what", "name", "reason"])
 
     def summary(self) -> pd.DataFrame:

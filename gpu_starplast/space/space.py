@@ -182,9 +182,11 @@ class Space:
 
     def __repr__(self) -> str:
         facts = self.report.facts
+        counts = {noun: facts[f"{noun}s"] for noun in ("gene", "layer", "column")}
+        sizes = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
         return (
-            f"Space of {self.contents.name}: {facts['genes']:,} genes, {facts['layers']} layers, "
-            f"{facts['columns']} columns, {facts['ranked_by']} model.\n{facts['verdict']}"
+            f"Space of {self.contents.name}: {sizes}, {facts['ranked_by']} model.\n"
+            f"{facts['verdict']}"
         )
 
     def _repr_html_(self) -> str:

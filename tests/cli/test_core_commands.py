@@ -11,6 +11,7 @@ import pytest
 
 import gpu_starplast as gs
 from gpu_starplast.cli.app import main
+from gpu_starplast.cli.terminal import print_table
 from tests.support.organisms import as_frames, planted
 
 A, B = "G000001", "G000002"
@@ -139,6 +140,13 @@ def test_every_table_fits_the_terminal(run, monkeypatch, width):
     _, out, err = run("report my.space --table nulls")
     assert "configuration" in out
     assert ("gap_auroc_high" in err) == (width < 160)
+
+
+def test_a_long_word_in_a_product_does_not_push_the_probability_out(folder, monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "80")
+    pairs = gs.load_space(folder / "my.space").to_frame(3)
+    assert not print_table(pairs.assign(product_a="x" * 60, product_b="y" * 60))
+    assert "probability" in capsys.readouterr().out
 
 
 def test_a_terminal_gets_the_small_contributions_in_one_row_that_keeps_the_sum(run, monkeypatch):

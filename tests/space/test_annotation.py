@@ -93,18 +93,22 @@ def test_what_restates_the_label_is_never_read():
         pd.testing.assert_frame_equal(found.held_out(), clean.annotate("compartment").held_out())
 
 
-@pytest.mark.parametrize("kind", ["a score of the class", "the value that was cut"])
+@pytest.mark.parametrize("kind", ["a score of the class", "the value that was cut", "a follow-up"])
 def test_a_column_that_gives_a_rare_class_away_is_never_read(kind):
     data, random = gs.null_organism(), np.random.default_rng(0)
     values = random.normal(size=len(data.genes))
     is_hit = values > np.quantile(values, 0.9)
     if kind == "a score of the class":
         values = is_hit + 0.1 * random.normal(size=len(values))
+    hits = pd.Series(np.where(is_hit, "yes", "no"), dtype="string")
+    if kind == "a follow-up":
+        hits[::3] = None
+        values = np.where(hits.isin(["yes"]), random.normal(size=len(values)), np.nan)
     leaky = replace(
         data,
         experiments=data.experiments | {"screen": Experiment("screen", ("score",))},
         measurements=data.measurements.assign(score=values),
-        labels=data.labels.assign(hit=pd.Series(np.where(is_hit, "yes", "no"), dtype="string")),
+        labels=data.labels.assign(hit=hits),
     )
     found = quick_space(leaky).annotate("hit")
     assert set(found.removed()["name"]) == {"hit", "score"}
