@@ -14,6 +14,14 @@ MIN_OVERLAP = 10
 # No experiment keeps this close to a label's classes; a layer made from the label does.
 PURE = 0.98
 MIN_PURE_EDGES = 100
+# A column that a label was cut from gives 1. Honest ones come close: expression sets ribosomal
+# proteins apart at 0.989.
+SEPARATING = 0.995
+# A screen whose genes were picked by their class gives 0.6 or more (Cramér's V of being measured).
+# Proteomics, which only sees some classes better, gives up to 0.4.
+PICKED_BY_CLASS = 0.5
+# Such a screen reaches the unlabelled genes far less often than this, relative to the labelled.
+UNLABELLED_REACH = 0.5
 
 Values = NDArray[np.float64]
 Codes = NDArray[np.int64]
@@ -28,9 +36,17 @@ def associated_columns(data: Dataset, label: str) -> dict[str, float]:
     return {name: strength for name, strength in strengths.items() if strength >= ASSOCIATED}
 
 
+def giveaway_columns(data: Dataset, label: str) -> dict[str, str]:
+    """Measurements that give a class away although their association is low, with the reason."""
+    classes = _classes(data, label)
+    columns = zip(data.measurements, data.measurements.to_numpy(float).T, strict=True)
+    reasons = {name: _giveaway(values, classes) for name, values in columns if name != label}
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
 def layers_restating(data: Dataset, label: str) -> list[str]:
     """Layers whose edges between labelled genes all but always stay within one class."""
-    codes = _codes((data.labels if label in data.labels else data.measurements)[label])
+    codes = _classes(data, label)
     shares = np.bincount(codes[codes >= 0]) / max((codes >= 0).sum(), 1)
     chance, restating = shares @ shares, []
     for name, layer in data.layers.items():
@@ -54,6 +70,39 @@ def association(first: NDArray, second: NDArray) -> float:
         ranks = average_ranks(np, first[None])[0]
         return max(_correlation_ratio(first, classes), _correlation_ratio(ranks, classes))
     return _cramers_v(np.unique(first, return_inverse=True)[1], classes)
+
+
+def best_split(values: Values, classes: Codes) -> float:
+    """The highest AUROC of the classes of high mean rank against the others, over every cut."""
+    sizes = np.bincount(classes)
+    sums = np.bincount(classes, average_ranks(np, values[None])[0])
+    order = np.argsort(-sums / np.maximum(sizes, 1), kind="stable")
+    above, ranks_above = np.cumsum(sizes[order]), np.cumsum(sums[order])
+    below = len(values) - above
+    wins, enough = ranks_above - above * (above + 1) / 2, np.minimum(above, below) >= MIN_OVERLAP
+    return float((wins[enough] / (above * below)[enough]).max(initial=0))
+
+
+def _giveaway(values: Values, classes: Codes) -> str:
+    labelled, measured = classes >= 0, _known(values)
+    # Classes of a gene or two can be put in any column's order, so they prove nothing.
+    judged = np.flatnonzero(measured & labelled)
+    judged = judged[np.bincount(classes[judged])[classes[judged]] >= MIN_OVERLAP]
+    # Even the column that a rare class was cut from has a low association with it.
+    if best_split(values[judged], classes[judged]) >= SEPARATING:
+        return "its values split the classes"
+    # Its gaps would name the class of a held-out gene, and mislead for every unlabelled one.
+    if (
+        0 < labelled.sum() < len(labelled)
+        and measured[~labelled].mean() < UNLABELLED_REACH * measured[labelled].mean()
+        and association(classes, measured.astype(np.int64)) >= PICKED_BY_CLASS
+    ):
+        return "it was measured mainly for some known classes"
+    return ""
+
+
+def _classes(data: Dataset, label: str) -> Codes:
+    return _codes((data.labels if label in data.labels else data.measurements)[label])
 
 
 def _correlation_ratio(values: Values, classes: Codes) -> float:

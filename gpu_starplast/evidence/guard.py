@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from gpu_starplast.errors import InputError
-from gpu_starplast.evidence.association import associated_columns, layers_restating
+from gpu_starplast.evidence.association import (
+    associated_columns,
+    giveaway_columns,
+    layers_restating,
+)
 from gpu_starplast.inputs.dataset import Dataset, Experiment, Layer
 
 _NEVER = {
@@ -88,6 +92,8 @@ def _column_exclusion(data: Dataset, label: str) -> list[Removal]:
         restating.append(Removal("column", column, f"associated with {label} at {strength:.2f}"))
         if column in data.layers:
             removals += closure(data, column)
+    for column, reason in giveaway_columns(data, label).items():
+        restating.append(Removal("column", column, f"{reason} of {label}"))
     removals += [*restating, *built_on(data, restating)]
     return removals
 

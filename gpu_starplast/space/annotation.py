@@ -7,8 +7,8 @@ import pandas as pd
 
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.errors import InputError
+from gpu_starplast.evidence.guard import exclusion
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.space.annotation_guard import label_closure
 from gpu_starplast.space.annotation_metric import Clues
 from gpu_starplast.space.annotation_tables import Annotation
 from gpu_starplast.space.annotation_votes import Ballots, Electorate, Outcome, Rules
@@ -32,7 +32,7 @@ def annotate(contents: Contents, label: str) -> Annotation:
             f"{label} has {len(names):,} different values, and a label to call needs from 2 to "
             f"{MAX_CLASSES}. Choose another, or merge its classes."
         )
-    removed = label_closure(contents, label, classes)
+    removed = exclusion(contents.to_dataset(), label)
     evidence, groups = contents.evidence.without(removed), contents.genes.table["group"].to_numpy()
     labelled = np.flatnonzero(evidence.known & (classes >= 0))
     if (found := len(np.unique(groups[labelled]))) < MIN_GROUPS:

@@ -71,7 +71,7 @@ def write_space(path: str | Path, contents: Contents, report: Report) -> None:
 def read_space(path: str | Path) -> tuple[Contents, Report]:
     if not Path(path).is_file():
         raise InputError(
-            f"There is no space at {path}. Make one with: gpu-starplast build -o {path}"
+            f"There is no space at {path}. Make one with: gpu-starplast build DATASET -o my.space"
         )
     try:
         with ZipFile(path) as archive:

@@ -130,3 +130,23 @@ def test_an_annotation_is_evidence_but_never_a_target():
     space = build(with_layers(planted(), replace(planted().layers["xlms"], kind="annotation")))
     assert space.layers == ["coexpression", "cofitness"]
     assert space.report.weights().set_index("source").loc["xlms", "weight"] > 0
+
+
+@pytest.mark.parametrize("as_text", [True, False])
+def test_the_column_that_a_label_was_cut_from_is_excluded_with_it(as_text):
+    data = gs.null_organism()
+    score = np.random.default_rng(0).normal(size=len(data.genes))
+    hit = pd.Series(score > 1.3).astype(str if as_text else float)
+    data = replace(
+        data,
+        experiments=data.experiments | {"screen": Experiment("screen", ("score",))},
+        measurements=data.measurements.assign(score=score, **({} if as_text else {"hit": hit})),
+        labels=data.labels.assign(**({"hit": hit} if as_text else {})),
+    )
+    assert guard.removed_names(guard.exclusion(data, "hit"), "column") == {"hit", "score"}
+
+
+def test_a_label_with_a_value_for_each_gene_excludes_no_other_column():
+    data = gs.null_organism()
+    data = replace(data, labels=data.labels.assign(name=data.genes.table["id"]))
+    assert guard.removed_names(guard.exclusion(data, "name"), "column") == {"name"}

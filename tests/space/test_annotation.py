@@ -11,11 +11,11 @@ from typer.testing import CliRunner
 import gpu_starplast as gs
 from cpu_fallback.backend import NumpyBackend
 from gpu_starplast.cli.app import app
+from gpu_starplast.evidence.association import best_split
 from gpu_starplast.inputs.dataset import Experiment, Layer
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.space import annotation_metric, annotation_votes
 from gpu_starplast.space.annotation import annotate, deal_folds, elect
-from gpu_starplast.space.annotation_guard import best_split
 from gpu_starplast.space.annotation_metric import Clues
 from gpu_starplast.space.annotation_votes import Electorate
 
