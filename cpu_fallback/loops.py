@@ -76,7 +76,7 @@ def sum_shared(
     out: Array,
 ) -> None:
     """`order` groups the pairs by `a`, so that each gene's partners are marked once."""
-    marked = np.zeros(len(worth), np.int64)
+    marked = np.zeros(len(worth), np.uint32)
     gene = -1
     for pair in order[start:stop]:
         if a[pair] != gene:
@@ -88,7 +88,7 @@ def sum_shared(
                 marked[np.uint32(partner)] = worth[np.uint32(partner)]
         total = 0
         for partner in partners[offsets[b[pair]] : offsets[b[pair] + 1]]:
-            total += marked[np.uint32(partner)]
+            total += int(marked[np.uint32(partner)])
         out[pair] = total
 
 

@@ -71,7 +71,7 @@ class Backend(Workers, Protocol):
     def shared_partners(
         self, offsets: Array, partners: Array, worth: Array, a: Array, b: Array
     ) -> Array:
-        """For each pair, the int64 sum of `worth` over the partners that both genes have."""
+        """For each pair, the sum of `worth` (int64, under 2**31) over the partners both have."""
 
     def propose_nearest(self, rows: Array, count: int) -> tuple[Array, Array] | None:
         """Each row's `count` nearest *other* rows and their cosines, best first, ties in any order.

@@ -12,10 +12,12 @@ from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
+from gpu_starplast.evidence.silence import quiet_genes
 from gpu_starplast.inputs.dataset import Dataset, Experiment, Kind, Layer
 from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.model.model import ALL_LAYERS as ALL_LAYERS
 from gpu_starplast.model.model import Model
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 
 
@@ -50,6 +52,11 @@ class Contents:
     evidence: Evidence
     rankings: dict[str, Ranking]  # by layer, and `ALL_LAYERS`
     record: dict[str, Any]  # version, backend, settings, checksums, seconds
+
+    @lazy
+    def quiet(self) -> Array:
+        """Marks the silent and thinly measured genes."""
+        return quiet_genes(self.evidence.backend, self.evidence.table)
 
     def title(self, source: str) -> str:
         return title_of(self.sources, source)

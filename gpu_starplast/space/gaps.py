@@ -8,7 +8,6 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.errors import InputError
-from gpu_starplast.evidence.silence import quiet_genes
 from gpu_starplast.model.model import ALL_LAYERS, Scorer
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.space.contents import Contents
@@ -63,9 +62,7 @@ def choose_gaps(
         per_module = 0
     network, settings = contents.evidence.network, contents.record["settings"]
     recorded = network.recorded([layer] if layer else network.layers)
-    both = scorer.evidence.known & (
-        quiet | ~quiet_genes(scorer.evidence.backend, contents.evidence.table)
-    )
+    both = scorer.evidence.known & (quiet | ~contents.quiet)
     either = both
     if named is not None:
         either = named & scorer.evidence.known
@@ -77,7 +74,10 @@ def choose_gaps(
     pairs, logits = stored.pairs, stored.logits
     # A layer's stored pairs are all gaps already.
     if not layer or not searched_all:
-        lacking = ~np.isin(pairs.keys(), network.edges[recorded[:-1]].keys(), assume_unique=True)
+        # Searching the sorted keys, not the graph, spares a query the loading of Numba.
+        keys, edges = pairs.keys(), np.append(network.edges.keys(), -1)
+        places = np.searchsorted(edges[:-1], keys)
+        lacking = ~(recorded[places] & (edges[places] == keys))
         pairs, logits = pairs[lacking], logits[lacking]
     if layer and not searched_all:
         logits = scorer.logits(pairs)
