@@ -22,7 +22,7 @@ from gpu_starplast.space.contents import ALL_LAYERS, Contents, describe_sources
 from gpu_starplast.space.hit_rates import measure_hit_rates
 from gpu_starplast.space.preparation import banned_evidence, fold_beside, make_folds, target_layers
 from gpu_starplast.space.ranking import rank_pairs
-from gpu_starplast.space.settings import Settings
+from gpu_starplast.space.settings import Settings, as_labels
 from gpu_starplast.space.space import Space
 from gpu_starplast.space.stages import Progress, Stages
 from gpu_starplast.space.tabulation import tabulate
@@ -52,7 +52,7 @@ def build(
     >>> gs.build(gs.planted_organism()).gaps(3).shape[0]
     3
     """
-    labels = (exclude,) if isinstance(exclude, str) else tuple(exclude or ())
+    labels = as_labels(exclude)
     settings = Settings(model, search, labels, index(seed), index(knn), index(per_layer), fraction)
     backend = get_backend(backend)
     with backend.running(), connected(client, backend) as cluster:

@@ -25,8 +25,8 @@ def rank_pairs(
             keys.append(strongest_keys(evidence, settings.per_layer))
         if settings.search == "all":
             recorded = network.recorded([layer] if layer else evidence.layers)
-            tiles = scorer.tiles(members_of(scorer.evidence.known, xp), recorded)
-            keys.append(best_keys(tiles, settings.knn, workers))
+            tiles = scorer.tiles(xp.flatnonzero(scorer.evidence.known).astype(np.int32), recorded)
+            keys.append(_best_keys(tiles, settings.knn, workers))
         elif layer == ALL_LAYERS:
             keys.append(nearest_keys(evidence, settings.knn, workers))
         pairs = Pairs.from_keys(backend.distinct(xp.concatenate(keys)))
@@ -36,11 +36,7 @@ def rank_pairs(
     return {layer: rank(layer) for layer in outcome.scorers}
 
 
-def members_of(marked: Array, xp: Array = np) -> Array:
-    return xp.flatnonzero(marked).astype(np.int32)
-
-
-def best_keys(tiles: Tiles, count: int, workers: Workers | None = None) -> Array:
+def _best_keys(tiles: Tiles, count: int, workers: Workers) -> Array:
     """The keys, with repeats, of each member with its `count` best partners."""
     backend = tiles.backend
     if not count or tiles.genes < 2:

@@ -18,7 +18,7 @@ from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.space.contents import choose_layer
 from gpu_starplast.space.preparation import banned_evidence, make_folds, target_layers
-from gpu_starplast.space.settings import MAX_REWIRINGS, REWIRINGS, Settings
+from gpu_starplast.space.settings import MAX_REWIRINGS, REWIRINGS, Settings, as_labels
 from gpu_starplast.space.stages import Progress, Stages
 
 
@@ -42,7 +42,7 @@ def hidden_edge_test(
     if not MIN_REWIRINGS <= rewirings <= MAX_REWIRINGS:
         wanted = f"from {MIN_REWIRINGS} to {MAX_REWIRINGS:,}"
         raise InputError(f"rewirings must be {wanted}, not {rewirings}.")
-    labels = (exclude,) if isinstance(exclude, str) else tuple(exclude or ())
+    labels = as_labels(exclude)
     settings = Settings(model=model, exclude=labels, seed=index(seed), fraction=fraction)
     backend = get_backend(backend)
     stage = Stages(backend, progress)

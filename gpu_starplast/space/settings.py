@@ -1,5 +1,6 @@
 """The options of a build."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gpu_starplast.errors import InputError
@@ -34,3 +35,8 @@ class Settings:
         ):
             if not holds:
                 raise InputError(f"{name} must be {wanted}, not {getattr(self, name)!r}.")
+
+
+def as_labels(exclude: str | Iterable[str] | None) -> tuple[str, ...]:
+    """`exclude` as callers may give it: one label, several, or none."""
+    return (exclude,) if isinstance(exclude, str) else tuple(exclude or ())

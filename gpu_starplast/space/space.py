@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from gpu_starplast.errors import InputError
-from gpu_starplast.inputs.dataset import Dataset
 from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.logistic import sigmoid
@@ -171,10 +170,6 @@ class Space:
     def scorer(self, layer: str | None = None) -> Scorer:
         """The model behind the tables, which works on gene numbers and logits."""
         return self._scorers[self._key(layer)]
-
-    def to_dataset(self) -> Dataset:
-        """The evidence that the space holds, in ranks: enough to build it again another way."""
-        return self.contents.to_dataset()
 
     def save(self, path: str | Path) -> None:
         """Write the space to one file. A failure leaves an earlier file whole."""
