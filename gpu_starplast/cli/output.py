@@ -24,7 +24,7 @@ def is_on_screen(output: Path | None) -> bool:
 
 def emit(frame: "pd.DataFrame", output: Path | None = None) -> None:
     """To the file if there is one; else pretty on a terminal, and TSV when piped."""
-    from gpu_starplast.report.tables import write_table, write_text
+    from gpu_starplast.report.tables import separated, write_table
 
     if output:
         write_table(frame, output)
@@ -35,7 +35,7 @@ def emit(frame: "pd.DataFrame", output: Path | None = None) -> None:
         if left_out := print_table(frame):
             say(left_out)
     else:
-        write_text(frame, sys.stdout)
+        sys.stdout.buffer.writelines(separated(frame))
         # A closed pipe must show now, while the command can still end quietly.
         sys.stdout.flush()
 

@@ -1,20 +1,22 @@
 """Writing a graph of genes for Cytoscape, Gephi, igraph and NDEx."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable, replacing
-from gpu_starplast.report.export_cx2 import write_cx2
-from gpu_starplast.report.export_graphml import write_graphml
-from gpu_starplast.report.tables import write_text
+from gpu_starplast.report import lines
+from gpu_starplast.report.export_cx2 import cx2
+from gpu_starplast.report.export_graphml import graphml
+from gpu_starplast.report.tables import separated
 from gpu_starplast.space.graphs import GeneGraph
 
-Writer = Callable[[GeneGraph, Path], None]
+Writer = Callable[[GeneGraph], Iterator[bytes]]
 
 
 def export_graph(graph: GeneGraph, path: str | Path) -> list[Path]:
@@ -25,7 +27,7 @@ def export_graph(graph: GeneGraph, path: str | Path) -> list[Path]:
     writers = graph_writers(path)
     with ExitStack() as together:
         for target, write in writers.items():
-            write(graph, together.enter_context(replacing(target)))
+            lines.write_blocks(together.enter_context(replacing(target)), write(graph))
     return list(writers)
 
 
@@ -40,32 +42,35 @@ def graph_writers(path: str | Path) -> dict[Path, Writer]:
     return writers
 
 
-def _write_sif(graph: GeneGraph, path: Path) -> None:
-    genes, edges, ends = graph.nodes["gene"], graph.edges, graph.ends
+def _sif(graph: GeneGraph) -> Iterator[bytes]:
+    genes, ends = graph.nodes["gene"], graph.ends
     if len(broken := genes[genes.str.contains("[\t\r\n]")]):
         raise InputError(f"SIF cannot hold the gene id {broken.iloc[0]!r}. Write .graphml instead.")
     lone = genes[~np.isin(np.arange(len(genes)), np.r_[ends.a, ends.b])]
+    yield from lines.rendered(graph.edges[["gene_a", "kind", "gene_b"]], _sif_lines)
     # Readers split at spaces unless there is a tab in the file, so lone genes end in one.
-    lines = pd.concat(
-        [edges["gene_a"] + "\t" + edges["kind"] + "\t" + edges["gene_b"], lone + "\t"]
-    )
-    path.write_bytes("".join((lines + "\n").tolist()).encode())
+    yield from lines.rendered(lone.to_frame().assign(nothing=""), _sif_lines)
 
 
-def _write_edge_table(graph: GeneGraph, path: Path) -> None:
-    edges = graph.edges.copy()
+def _sif_lines(rows: pd.DataFrame) -> pa.Array:
+    cells = (lines.texts(column) for _, column in rows.items())
+    return lines.joined(lines.joined(*cells, between="\t"), "\n")
+
+
+def _edge_table(graph: GeneGraph) -> Iterator[bytes]:
+    edges = graph.edges.copy(deep=False)
     # The name that Cytoscape gives an edge of a SIF file, and matches imported tables on.
     edges.insert(0, "name", edges["gene_a"] + " (" + edges["kind"] + ") " + edges["gene_b"])
-    write_text(edges, path)
+    return separated(edges)
 
 
-def _write_node_table(graph: GeneGraph, path: Path) -> None:
-    write_text(graph.nodes.drop(columns="gene"), path)
+def _node_table(graph: GeneGraph) -> Iterator[bytes]:
+    return separated(graph.nodes.drop(columns="gene"))
 
 
 # By suffix, then by what is added to the file's name.
 _FORMATS: dict[str, dict[str, Writer]] = {
-    ".graphml": {"": write_graphml},
-    ".cx2": {"": write_cx2},
-    ".sif": {"": _write_sif, ".edges.tsv": _write_edge_table, ".nodes.tsv": _write_node_table},
+    ".graphml": {"": graphml},
+    ".cx2": {"": cx2},
+    ".sif": {"": _sif, ".edges.tsv": _edge_table, ".nodes.tsv": _node_table},
 }

@@ -1,52 +1,66 @@
 """CX2, the format of Cytoscape and NDEx, with a style that tells measured from inferred."""
 
 import json
-from collections.abc import Iterable
-from itertools import islice
-from pathlib import Path
-from typing import IO, Any
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
-from gpu_starplast.space.graphs import GeneGraph, records
+from gpu_starplast.backend.protocol import Array
+from gpu_starplast.report import lines
+from gpu_starplast.space.graphs import GeneGraph
 
 _TYPES = {"f": "double", "b": "boolean"}
 _ABOUT = (
     "A gpu-starplast neighbour space. Solid edges are measured, dashed ones inferred. A "
     "probability is against one degree-matched non-pair per edge, not an absolute chance."
 )
-# Elements encoded at a time, which bounds memory.
-_ELEMENTS = 2**14
 
 
-def write_cx2(graph: GeneGraph, path: Path) -> None:
+def cx2(graph: GeneGraph) -> Iterator[bytes]:
+    network = pd.DataFrame({"name": [graph.contents.name], "description": [_ABOUT]})
     nodes, ends = graph.nodes.drop(columns="gene"), graph.ends
     edges = graph.edges.drop(columns=["gene_a", "gene_b"])
-    network = pd.DataFrame({"name": [graph.contents.name], "description": [_ABOUT]})
     frames = {"networkAttributes": network, "nodes": nodes, "edges": edges}
-    joined = zip(ends.a.tolist(), ends.b.tolist(), records(edges), strict=True)
-    aspects: dict[str, Iterable[dict[str, Any]]] = {
-        "attributeDeclarations": [{name: _declared(frame) for name, frame in frames.items()}],
-        "networkAttributes": records(network),
-        "nodes": ({"id": k, "v": values} for k, values in enumerate(records(nodes))),
-        "edges": ({"id": k, "s": a, "t": b, "v": v} for k, (a, b, v) in enumerate(joined)),
-        "visualProperties": [_style()],
+    aspects = {
+        "attributeDeclarations": _listed({name: _declared(each) for name, each in frames.items()}),
+        "networkAttributes": _listed(network.iloc[0].to_dict()),
+        "nodes": _elements(nodes),
+        "edges": _elements(edges, s=ends.a, t=ends.b),
+        "visualProperties": _listed(_style()),
     }
     counts = [{"name": n, "elementCount": len(frames[n]) if n in frames else 1} for n in aspects]
-    with path.open("w", encoding="ascii") as file:
-        file.write('[{"CXVersion":"2.0","hasFragments":false},\n')
-        for name, elements in {"metaData": counts, **aspects}.items():
-            _write_aspect(file, name, elements)
-        file.write('{"status":[{"error":"","success":true}]}]\n')
+    yield b'[{"CXVersion":"2.0","hasFragments":false},\n'
+    for name, blocks in {"metaData": _listed(*counts), **aspects}.items():
+        yield f'{{"{name}":'.encode()
+        yield from map(_ascii, blocks)
+        yield b"},\n"
+    yield b'{"status":[{"error":"","success":true}]}]\n'
 
 
-def _write_aspect(file: IO[str], name: str, elements: Iterable[dict[str, Any]]) -> None:
-    file.write(f'{{"{name}":[')
-    elements, comma = iter(elements), ""
-    while some := list(islice(elements, _ELEMENTS)):
-        file.write(comma + json.dumps(some, separators=(",", ":"), check_circular=False)[1:-1])
-        comma = ","
-    file.write("]},\n")
+def _listed(*elements: dict[Any, Any]) -> Iterator[bytes]:
+    yield json.dumps(elements, separators=(",", ":")).encode()
+
+
+def _elements(values: pd.DataFrame, **ends: Array) -> Iterator[bytes]:
+    numbers = pd.DataFrame({"id": range(len(values)), **ends})
+    members = partial(lines.json_members, keep_missing=False)
+
+    def render(rows: pd.DataFrame) -> pa.Array:
+        own, attributes = rows.iloc[:, : numbers.shape[1]], rows.iloc[:, numbers.shape[1] :]
+        return lines.joined(",{", *members(own), ',"v":{', *members(attributes), "}}")
+
+    return lines.json_list(pd.concat([numbers, values], axis=1), render)
+
+
+def _ascii(block: bytes) -> bytes:
+    """NDEx's own reader opens a file in the locale's encoding."""
+    if block.isascii():
+        return block
+    return re.sub(rb"[\x7f-\xff]+", lambda run: json.dumps(run[0].decode())[1:-1].encode(), block)
 
 
 def _declared(frame: pd.DataFrame) -> dict[Any, dict[str, str]]:

@@ -1,13 +1,12 @@
 """GraphML, written a column at a time: an XML tree of a whole space takes gigabytes."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from functools import partial
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from gpu_starplast.numerics.pairs import spans
+from gpu_starplast.report import lines
 from gpu_starplast.space.graphs import GeneGraph
 
 _HEAD = (
@@ -15,54 +14,44 @@ _HEAD = (
     '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
 )
 _TYPES = {"f": "double", "b": "boolean"}
-# The ampersand comes first. A parser would turn the three blanks into others.
-_SPECIAL = '&<>"\t\n\r'
-# XML 1.0 has no way to write these.
-_FORBIDDEN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
-# Rows turned into text at a time, which bounds memory.
-_ROWS = 2**15
+# XML 1.0 has no way to write most controls, and a parser would turn the three blanks into others.
+_ESCAPES = dict.fromkeys(lines.CONTROLS + "\ufffe\uffff", "\N{REPLACEMENT CHARACTER}") | {
+    character: f"&#{ord(character)};" for character in '&<>"\t\n\r'
+}
+_TRANSLATION = str.maketrans(_ESCAPES)
 
 
-def write_graphml(graph: GeneGraph, path: Path) -> None:
-    nodes = graph.nodes.set_index("gene").rename_axis("id")
-    edges = graph.edges.set_index(["gene_a", "gene_b"]).rename_axis(["source", "target"])
-    (name,) = _escaped([graph.contents.name]).to_pylist()
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(_HEAD)
-        file.writelines([*_keys("node", nodes), *_keys("edge", edges)])
-        file.write(f'<graph id="{name}" edgedefault="undirected">\n')
-        for tag, frame in (("node", nodes), ("edge", edges)):
-            for rows in spans(len(frame), _ROWS):
-                file.writelines(_elements(tag, frame.iloc[rows]))
-        file.write("</graph>\n</graphml>\n")
+def graphml(graph: GeneGraph) -> Iterator[bytes]:
+    nodes = graph.nodes.rename(columns={"gene": "id"})
+    edges = graph.edges.rename(columns={"gene_a": "source", "gene_b": "target"})
+    keys = "".join([*_keys("node", nodes.iloc[:, 1:]), *_keys("edge", edges.iloc[:, 2:])])
+    name = _escape(graph.contents.name)
+    yield f'{_HEAD}{keys}<graph id="{name}" edgedefault="undirected">\n'.encode()
+    yield from lines.rendered(nodes, partial(_elements, "node", 1))
+    yield from lines.rendered(edges, partial(_elements, "edge", 2))
+    yield b"</graph>\n</graphml>\n"
 
 
 def _keys(tag: str, frame: pd.DataFrame) -> Iterator[str]:
-    for place, name in enumerate(_escaped(frame.columns).to_pylist()):
-        kind = _TYPES.get(frame.dtypes.iloc[place].kind, "string")
+    for place, (column, dtype) in enumerate(frame.dtypes.items()):
+        name, kind = _escape(str(column)), _TYPES.get(dtype.kind, "string")
         yield f'<key id="{tag[0]}{place}" for="{tag}" attr.name="{name}" attr.type="{kind}"/>\n'
 
 
-def _elements(tag: str, frame: pd.DataFrame) -> list[str]:
-    """An element a row: the index gives its XML attributes, and the columns its data."""
+def _elements(tag: str, attributes: int, frame: pd.DataFrame) -> pa.Array:
+    """An element a row: the first columns give its XML attributes, and the rest its data."""
     parts = [f"<{tag}"]
-    for name in frame.index.names:
-        parts += [f' {name}="', _escaped(frame.index.get_level_values(name)), '"']
+    for name, column in frame.iloc[:, :attributes].items():
+        parts += lines.framed(f' {name}="', _cells(column), '"')
     parts.append(">")
-    for place, (_, column) in enumerate(frame.items()):
-        data = f'<data key="{tag[0]}{place}">', _escaped(column), "</data>"
-        parts.append(pc.binary_join_element_wise(*data, "").fill_null(""))
-    return pc.binary_join_element_wise(*parts, f"</{tag}>\n", "").to_pylist()
+    for place, (_, column) in enumerate(frame.iloc[:, attributes:].items()):
+        parts += lines.framed(f'<data key="{tag[0]}{place}">', _cells(column), "</data>")
+    return lines.joined(*parts, f"</{tag}>\n")
 
 
-def _escaped(values: pd.Series | pd.Index | list[str]) -> pa.Array:
-    values = pa.array(values)
-    texts = values.cast(pa.string())
-    if (
-        pa.types.is_floating(values.type)
-        or not pc.any(pc.match_substring_regex(texts, f"[{_SPECIAL}]|{_FORBIDDEN}")).as_py()
-    ):
-        return texts
-    for character in _SPECIAL:
-        texts = pc.replace_substring(texts, character, f"&#{ord(character)};")
-    return pc.replace_substring_regex(texts, _FORBIDDEN, "\N{REPLACEMENT CHARACTER}")
+def _cells(column: pd.Series) -> pa.Array:
+    return lines.escaped(lines.arrow_texts(column), "".join(_ESCAPES), _escape)
+
+
+def _escape(text: str) -> str:
+    return text.translate(_TRANSLATION)

@@ -1,17 +1,20 @@
 """Writing a table to a file. Users' text stays text, in spreadsheets too."""
 
-import csv
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import IO
 
 import pandas as pd
+import pyarrow as pa
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable, replacing
+from gpu_starplast.report import lines
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain number or a lone sign.
-_FORMULA, _NUMBER = r"\s*[=@+-]", r"\s*[+-](?:\d*\.?\d+(?:[eE][+-]?\d+)?)?\s*"
+_FORMULA = r"^[\s\v\pZ]*[=@+-]"
+_NUMBER = re.compile(r"\s*[+-](?:(?:\d*\.)?\d+(?:[eE][+-]?\d+)?)?\s*", re.ASCII)
 # A sheet's rows, less the header.
 SHEET_ROWS = 2**20 - 1
 
@@ -32,30 +35,30 @@ def table_writer(path: str | Path) -> Callable[[pd.DataFrame, Path], None]:
     return _WRITERS[suffix]
 
 
-def write_text(frame: pd.DataFrame, target: Path | IO[str], separator: str = "\t") -> None:
+def separated(frame: pd.DataFrame, separator: str = "\t") -> Iterator[bytes]:
     """CSV or TSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    guarded, has_return = frame.copy(deep=False), False
-    for name, column in frame.items():
-        if pd.api.types.is_numeric_dtype(column):
-            continue
-        texts = _distinct_texts(column)
-        has_return |= texts.str.contains("\r", regex=False).any()
-        if risky := _formulas(texts):
-            guarded[name] = column.astype(object).mask(column.isin(risky), "'" + column.astype(str))
-    guarded = guarded.rename(
-        columns={n: f"'{n}" for n in _formulas(_distinct_texts(frame.columns))}
-    )
-    # Before Python 3.13, a carriage return is not quoted unless all text is, and starts a new row.
-    quoting = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
-    guarded.to_csv(target, sep=separator, index=False, lineterminator="\n", quoting=quoting)
+    header = pd.DataFrame([frame.columns.map(str)], dtype=object)
+    for part in (header, frame):
+        yield from lines.rendered(part, partial(_rows, separator))
 
 
-def _distinct_texts(cells: pd.Series | pd.Index) -> pd.Series:
-    return pd.Series([text for text in cells.unique().tolist() if isinstance(text, str)], dtype=str)
+def _rows(separator: str, frame: pd.DataFrame) -> pa.Array:
+    cells = [_cells(separator, column) for _, column in frame.items()]
+    rows = lines.joined(*cells, between=separator)
+    # Readers skip an empty line.
+    return lines.joined(rows if cells[1:] else lines.rewritten(rows, "^$", _quoted), "\n")
 
 
-def _formulas(texts: pd.Series) -> list[str]:
-    return texts[texts.str.match(_FORMULA) & ~texts.str.fullmatch(_NUMBER)].tolist()
+def _cells(separator: str, column: pd.Series) -> pa.Array:
+    cells = lines.texts(column).fill_null("")
+    if pd.api.types.is_numeric_dtype(column):
+        return cells
+    cells = lines.rewritten(cells, _FORMULA, lambda t: t if _NUMBER.fullmatch(t) else f"'{t}")
+    return lines.escaped(cells, separator + '"\n\r', _quoted)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
@@ -65,7 +68,10 @@ def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _write_json(frame: pd.DataFrame, path: Path) -> None:
-    frame.to_json(path, orient="records", double_precision=15, force_ascii=False)
+    def records(rows: pd.DataFrame) -> pa.Array:
+        return lines.joined(",{", *lines.json_members(rows, keep_missing=True), "}")
+
+    lines.write_blocks(path, lines.json_list(frame, records))
 
 
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
@@ -83,8 +89,8 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
 
 
 _WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
-    "csv": lambda frame, path: write_text(frame, path, ","),
-    "tsv": write_text,
+    "csv": lambda frame, path: lines.write_blocks(path, separated(frame, ",")),
+    "tsv": lambda frame, path: lines.write_blocks(path, separated(frame)),
     "parquet": _write_parquet,
     "json": _write_json,
     "xlsx": _write_workbook,

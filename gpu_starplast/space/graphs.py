@@ -15,7 +15,8 @@ from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.space.contents import ALL_LAYERS, Contents
-from gpu_starplast.space.pair_table import best_first, pair_table
+from gpu_starplast.space.pair_table import pair_table
+from gpu_starplast.space.shortlist import best_first
 
 if TYPE_CHECKING:
     import networkx
@@ -77,9 +78,9 @@ class GeneGraph:
 
         graph = networkx.Graph(name=self.contents.name)
         nodes, edges = self.nodes, self.edges.assign(weight=self.edges["probability"])
-        graph.add_nodes_from(zip(nodes["gene"].tolist(), records(nodes.iloc[:, 1:]), strict=True))
+        graph.add_nodes_from(zip(nodes["gene"].tolist(), _records(nodes.iloc[:, 1:]), strict=True))
         ends = edges["gene_a"].tolist(), edges["gene_b"].tolist()
-        graph.add_edges_from(zip(*ends, records(edges.iloc[:, 2:]), strict=True))
+        graph.add_edges_from(zip(*ends, _records(edges.iloc[:, 2:]), strict=True))
         return graph
 
     def to_sparse(self) -> "tuple[csr_array, list[str]]":
@@ -146,7 +147,7 @@ def short_names(genes: Genes) -> Array:
     return symbols.where(symbols != "", genes.table["id"]).to_numpy(object)
 
 
-def records(frame: pd.DataFrame) -> Iterable[dict[str, Any]]:
+def _records(frame: pd.DataFrame) -> Iterable[dict[str, Any]]:
     """Each row in Python's own types, without its missing cells."""
     names = frame.columns.tolist()
     rows = zip(*(frame[name].tolist() for name in names), strict=True)

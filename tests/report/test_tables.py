@@ -1,13 +1,14 @@
 """Tables in each format: numbers come back exact, and users' text stays text."""
 
 import csv
+import json
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import gpu_starplast as gs
-from gpu_starplast.report import tables
+from gpu_starplast.report import lines, tables
 from gpu_starplast.report.tables import write_table
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1+1", "\t=1+1", "-1+2", "-1.5+2", "+E1", "-2*3"]
@@ -56,6 +57,37 @@ def test_only_formulas_get_an_apostrophe(suffix, kind, tmp_path):
     expected = [f"'{text}" for text in FORMULAS] + ORDINARY
     assert cells(tmp_path / f"table.{suffix}") == [["'=label", "n"], *([t, "-1"] for t in expected)]
     assert frame["=label"].tolist() == FORMULAS + ORDINARY
+
+
+def awkward_table(seed, rows=200):
+    random = np.random.default_rng(seed)
+    pieces = [*'ab ,;\t\n"\\/\x01é𝛃', ""]
+    words = ["".join(random.choice(pieces, random.integers(4))) for _ in range(rows)]
+    numbers = random.normal(size=rows) * 10.0 ** random.integers(-20, 20, rows)
+    numbers[:6] = 0, -0.0, 1, 1e-4, 1e9, 1e16
+    frame = pd.DataFrame({'a "text", named': pd.Series(words, dtype="string"), "x": numbers})
+    frame = frame.mask(random.random(frame.shape) < 0.1)
+    nothing = pd.Series([None] * rows, dtype="string")
+    return frame.assign(n=np.arange(rows) - 9, flag=numbers > 0, blank="", nothing=nothing)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("separator", ",\t")
+def test_text_is_what_pandas_writes(seed, separator, monkeypatch):
+    monkeypatch.setattr(lines, "ROWS", 7)
+    frame = awkward_table(seed).assign(far=np.inf, single=np.float32(0.1))
+    for part in (frame, frame[:0], frame.iloc[:, :1], pd.concat([frame[50:60], frame[:9]])):
+        expected = part.to_csv(sep=separator, index=False, lineterminator="\n")
+        assert b"".join(tables.separated(part, separator)).decode() == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_json_gives_every_cell_back_exactly(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(lines, "ROWS", 7)
+    frame = awkward_table(seed)
+    write_table(frame.assign(far=np.inf), tmp_path / "table.json")
+    expected = frame.astype(object).where(frame.notna(), None).assign(far=None)
+    assert json.loads((tmp_path / "table.json").read_bytes()) == expected.to_dict("records")
 
 
 def test_a_workbook_holds_all_text_as_plain_text(tmp_path):
