@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings
 from gpu_starplast.inputs.cells import as_text
-from gpu_starplast.inputs.ends import NAMED_COLUMNS, gene_columns
+from gpu_starplast.inputs.ends import NAMED_COLUMNS, gene_columns, refuse_possible_header
 from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.inputs.manifest import Entry
 from gpu_starplast.inputs.sources import EdgeList, shared_names
@@ -29,6 +29,8 @@ def read_edge_list(table: Table, entry: Entry, known: Genes | None = None) -> Ed
     names, a, b = shared_names(table.cells[first], table.cells[second])
     choices: Entry = {"genes": [first, second]}
     column = _weight_column(table, entry, [n for n in table.names if n not in (first, second)])
+    if not (table.headed or column or known or "genes" in entry):
+        refuse_possible_header(table, names, a, b)
     weights = None
     if column:
         numbers = table.numbers(column)

@@ -1,5 +1,6 @@
 """Which two columns of a table hold the genes of its pairs."""
 
+import re
 from itertools import combinations
 
 import numpy as np
@@ -15,6 +16,7 @@ from gpu_starplast.inputs.table import Table
 NAMED_COLUMNS = 50  # an edge list names its genes and weight before this many columns
 _SAMPLED = 5000  # rows: enough for the two ends of a human network to have many genes in common
 _FEW = 2  # values that two columns of flags or species may share
+_WORDY = r"[A-Za-z]{7}|[A-Za-z][ _][A-Za-z]"  # seldom found in a gene's symbol
 
 
 def gene_columns(table: Table, known: Genes | None = None) -> tuple[str, str]:
@@ -33,6 +35,26 @@ def named_ends(table: Table) -> tuple[str, str] | None:
         headings.ranked(table.names[:1], headings.ID[:2]) and table.names[0] not in numeric
     )
     return ends if not rows_are_genes and _hold_whole_numbers(table, numeric) else None
+
+
+def refuse_possible_header(table: Table, names: pa.Array, a: np.ndarray, b: np.ndarray) -> None:
+    """Above symbols in lower case, unfamiliar headings differ from genes only by standing apart."""
+    first, second = (names[end[0]].as_py().strip() for end in (a, b))
+    numbered = first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "01")
+    if not numbered and not all(re.fullmatch(r"\D+", name) for name in (first, second)):
+        return
+    uses = np.bincount(np.concatenate([a, b]))
+    apart = (uses[a] == 1) & (uses[b] == 1)
+    others = names.filter(~np.isin(np.arange(len(names)), (a[0], b[0])))
+    capitals = (first + second).isupper() and not matches(others, "[a-z]{2}").any()
+    in_series = numbered and matches(others, rf"^{re.escape(first[:-1])}\d+$").any()
+    wordy = re.search(_WORDY, f"{first},{second}") and not matches(others, _WORDY).any()
+    stands_out = len(others) and apart[0] and (wordy or 2 * apart.sum() <= len(a))
+    if stands_out and not (capitals or in_series):
+        raise InputError(
+            f"{table.origin}, {table.place(0)}: {first} and {second} are on no other line, so "
+            "they may be headings or genes. Give the file the headings gene_a and gene_b."
+        )
 
 
 def _guessed_ends(table: Table) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -37,7 +38,7 @@ def read_delimited(file: File) -> Table:
     separator = _separator(file)
     rows = partial(split_rows, file, separator)
     head = _head(rows)
-    layout = _layout(head, origin, spaced=separator == " ")
+    layout = _layout(head, origin, separator)
     limits.CELLS.check(line_count * layout.width, origin)
     data = head[layout.start :]
     if data and file.encoding == "utf-8-sig":
@@ -54,7 +55,7 @@ def read_delimited(file: File) -> Table:
 
 def read_rows(rows: Rows, origin: str) -> Table:
     """The table among a sheet's rows."""
-    return _squared(rows, _layout(_head(rows), origin, spaced=False), origin)
+    return _squared(rows, _layout(_head(rows), origin, ""), origin)
 
 
 def split_rows(file: File, separator: str = "") -> Iterator[tuple[int, Row]]:
@@ -109,9 +110,9 @@ def _head(rows: Rows) -> list[tuple[int, Row]]:
     return head
 
 
-def _layout(head: list[tuple[int, Row]], origin: str, *, spaced: bool) -> Layout:
+def _layout(head: list[tuple[int, Row]], origin: str, separator: str) -> Layout:
     limits.GENES.check(max((len(row) for _, row in head), default=0), f"A row of {origin}")
-    layout = Layout([row for _, row in head], spaced=spaced)
+    layout = Layout([row for _, row in head], separator)
     if not layout.width:
         raise InputError(f"{origin} is empty.")
     return layout
@@ -187,15 +188,36 @@ def _finish(cells: pa.Table, lines: "range | array[int]", layout: Layout, origin
         width -= 1  # a separator at the end of each line
     names = unique_names((header or [""] * width)[:width])
     cells = cells.select(range(width)).rename_columns(names)
-    sample = as_text([cell for row in layout.body.rows for cell in row[:JUDGED_COLUMNS]])
-    table = Table(origin, cells, bool(header), decimal_mark(sample), lines)
+    table = Table(origin, cells, bool(header), lines=lines)
     empty, remarks = _other_rows(table, layout)
     titles = [row for row in layout.rows[: start - bool(header)] if any(row)]
     if count := len(titles) + int(remarks.sum()):
         first = titles[0] if titles else _row(cells, int(remarks.argmax()))
         quoted = " ".join(first).strip()[:40]
         table.note(f"lines of titles, units or remarks left out: {count:,}, such as {quoted!r}.")
-    return table.keeping(~(empty | remarks))
+    table = table.keeping(~(empty | remarks))
+    return replace(table, decimal=_decimal_mark(table, layout))
+
+
+def _decimal_mark(table: Table, layout: Layout) -> str:
+    """The mark that the first numbers show or, failing that, any number in the table."""
+    body = layout.body
+    first = as_text([cell for row in body.rows for cell in body.where_numbers_are(row)])
+    if mark := decimal_mark(first, ""):
+        return mark
+    columns = (each for i, each in enumerate(table.cells.columns) if not body.holds_text(i))
+    chunks = [getattr(chunk, "dictionary", chunk) for each in columns for chunk in each.chunks]
+    texts = plain(pc.unique(pa.chunked_array(chunks, pa.string())))
+    if mark := decimal_mark(texts, ""):
+        return mark
+    # Semicolons suggest a decimal comma, and do not prove one.
+    either = [texts.filter(matches(texts, rf"^[-+]?\d+[{each}]\d{{3}}$")) for each in ".,"]
+    if layout.separator == ";" and all(either):
+        raise InputError(
+            f"{table.origin} has both {either[0][0]} and {either[1][0]}, and no number shows which "
+            "mark is the decimal one. Save it with decimal points and no thousands marks."
+        )
+    return "."
 
 
 def _row(cells: pa.Table, index: int) -> Row:

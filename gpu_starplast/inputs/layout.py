@@ -52,7 +52,8 @@ class Body:
     def _is_sentence(self, row: Row) -> bool:
         if self.spaced:
             return len(row) > 2 and not _PROSE_WORDS.isdisjoint(row)
-        return " " in row[0] and (len(row) == 1 or not self._starts_with_words)
+        words = " " in re.sub(r"(?<=\d), ", "", row[0])  # not a list of ids
+        return words and (len(row) == 1 or not self._starts_with_words)
 
     def is_remark(self, row: Row) -> bool:
         """Whether a row above or below the data is a title, a footnote or empty."""
@@ -75,6 +76,12 @@ class Body:
         """A row's filled cells in the numeric columns."""
         return [row[i] for i in self.numeric if _filled(_cell(row, i))]
 
+    def holds_text(self, index: int) -> bool:
+        """Whether a column has more words than numbers; beyond those judged, in a few rows."""
+        rows = self.rows if index < JUDGED_COLUMNS else self.rows[:3]
+        cells = [row[index] for row in rows if _filled(_cell(row, index))]
+        return len(cells) > 2 * _numbers(cells)
+
     def is_wording(self, row: Row) -> bool:
         """With no numbers to go by: whether a row has words, above names that never are."""
         numbered = all(re.search(r"\d{3}", name) for name in self._keys)
@@ -90,7 +97,8 @@ class Body:
 class Layout:
     """The header and first data row, found among a file's first rows."""
 
-    def __init__(self, rows: list[Row], *, spaced: bool = False) -> None:
+    def __init__(self, rows: list[Row], separator: str) -> None:
+        self.separator, spaced = separator, separator == " "  # "" for a sheet
         self._lengths = [len(row) for row in rows]
         self.rows = [trimmed(row) for row in rows]
         self.body = Body(self.rows, spaced=spaced)

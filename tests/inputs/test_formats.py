@@ -53,7 +53,8 @@ def test_biogrid_keeps_one_organism_and_parts_its_types(organism, write, edges_o
     assert alone.genes.table["id"].tolist() == ["ABC1", "H5", "H6"] and alone.genes.find("15") == 1
 
 
-def test_mitab_leaves_out_negative_results(organism, write, edges_of):
+@pytest.fixture
+def mitab_rows():
     def record(a, b, score, negative="false"):
         cells = ["-"] * 42
         cells[0:2] = f"uniprotkb:P0000{a}-2", f"uniprotkb:P0000{b}"
@@ -66,9 +67,25 @@ def test_mitab_leaves_out_negative_results(organism, write, edges_of):
         cells[14], cells[35] = f"author-score:C|intact-miscore:{score}", negative
         return cells
 
-    path = write(
-        "intact.txt", [record(1, 2, 0.4), record(2, 3, 0.7), record(1, 3, 0.9, "true")], "\t"
-    )
+    return [record(1, 2, 0.4), record(2, 3, 0.7), record(1, 3, 0.9, "true")]
+
+
+@pytest.mark.parametrize("swap", [None, (0, 11), (9, 20), (11, 6), (14, 13), (35, 41)])
+def test_reordered_mitab_needs_its_headings(organism, write, assert_same, mitab_rows, swap):
+    header = [f"Field {n}" for n in range(42)]
+    for first, field in ((0, "ID(s)"), (2, "Alt. ID(s)"), (4, "Alias(es)"), (9, "Taxid")):
+        header[first : first + 2] = (f"{field} interactor {end}" for end in "AB")
+    header[11], header[14], header[35] = "Interaction type(s)", "Confidence value(s)", "Negative"
+    places = dict([swap, swap[::-1]]) if swap else {n: 41 - n for n in range(42)}
+    moved = [[row[places.get(n, n)] for n in range(42)] for row in [header, *mitab_rows]]
+    clean = organism(edges=[write("clean.txt", mitab_rows, "\t")])
+    assert_same(organism(edges=[write("headed.txt", moved, "\t")]), clean)
+    with pytest.raises(gs.InputError, match="out of the standard order"):
+        organism(edges=[write("bare.txt", moved[1:], "\t")])
+
+
+def test_mitab_leaves_out_negative_results(organism, write, edges_of, mitab_rows):
+    path = write("intact.txt", mitab_rows, "\t")
     assert edges_of(organism(edges=[path])) == {("G001", "G002"): 0.4, ("G002", "G003"): 0.7}
     assert gs.load_dataset(edges=[path]).genes.table["id"].tolist() == [
         "P00001",
@@ -106,6 +123,21 @@ def test_orthofinder_gives_groups_of_the_right_species(organism, write, edges_of
     assert data.genes.table["group"][:4].tolist() == [0, 1, 0, 2]
     loose = gs.load_dataset(edges=[write("e.csv", "G001,G002\n")], tables=[path])
     assert loose.genes.table["group"].tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("kind", ["edges", "tables"])
+def test_orthogroups_in_any_column_order(write, assert_same, kind):
+    rows = [["Orthogroup", "A", "B"], ["OG1", "A1, A2", "B1"], ["OG2", "A3", ""]]
+    rows += [["OG3", "", "B2, B3"]]
+    clean = gs.load_dataset(**{kind: [write("clean.tsv", rows, "\t")]})
+    for order in itertools.permutations(range(3)):
+        moved = write("moved.tsv", [[row[n] for n in order] for row in rows], "\t")
+        assert_same(gs.load_dataset(**{kind: [moved]}), clean)
+
+
+def test_a_table_with_an_orthogroup_column_keeps_its_labels(write):
+    data = gs.load_dataset(tables=[write("t.csv", "orf_x,orthogroup,site\nA1,OG1,ER\nA2,OG2,ER\n")])
+    assert data.labels["site"].tolist() == ["ER", "ER"]
 
 
 @pytest.mark.parametrize(

@@ -185,3 +185,47 @@ def test_damaged_files_are_read_or_refused_and_never_crash(write, seed):
             assert "x.txt" in str(error)
         else:
             assert data.genes.table["id"].is_unique and len(data.measurements) == len(data.genes)
+
+
+@pytest.mark.parametrize("shown", ["0,5", "1.234.567"])
+@pytest.mark.parametrize(("row", "column"), [(0, 1), (299, 1), (150, 59)])
+def test_one_number_anywhere_shows_that_dots_mark_thousands(write, shown, row, column):
+    cells = [["2.418", *["7"] * 59] for _ in range(300)]
+    header = ["gene", *(f"s{n}" for n in range(60))]
+
+    def first_column():
+        rows = [[f"G{n}", *each] for n, each in enumerate(cells)]
+        return set(gs.load_dataset(tables=[write("t.csv", [header, *rows], ";")]).measurements.s0)
+
+    assert first_column() == {2.418}
+    cells[row][column] = shown
+    assert first_column() == {2418}
+
+
+def test_labels_do_not_show_the_decimal_mark(write):
+    path = write("t.tsv", "gene\tx\tsite\nG1\t2.418\tER\nG2\t3\tER\nG3\t4\tER\nG4\t5\t1,2\n")
+    assert gs.load_dataset(tables=[path]).measurements["x"][0] == 2.418
+
+
+def test_two_marks_that_nothing_tells_apart_are_refused_between_semicolons(write):
+    rows = [["gene", "n", "x"], ["G1", "2.418", "1,512"], ["G2", "17", "3"]]
+    with pytest.raises(gs.InputError, match=r"both 2\.418 and 1,512"):
+        gs.load_dataset(tables=[write("t.csv", rows, ";")])
+    data = gs.load_dataset(tables=[write("t.tsv", rows, "\t")])
+    assert data.measurements.iloc[0].tolist() == [2.418, 1512]
+
+
+@pytest.mark.parametrize("header", ["left,right", "Kinase,Substrate", "col1,col2", "UP,DOWN"])
+def test_a_first_row_that_may_be_headings_or_genes_is_refused(write, edges_of, header):
+    path = write("e.csv", f"{header}\ntp53,mdm2\nmdm2,myc\nmyc,max\n")
+    with pytest.raises(gs.InputError, match=r"line 1: .* headings or genes"):
+        gs.load_dataset(edges=[path])
+    listed = gs.Dataset.from_frames([path], genes=["tp53", "mdm2", "myc", "max"])
+    assert len(edges_of(listed)) == 3
+
+
+@pytest.mark.parametrize(
+    "rows", ["myc,max\nmax,mad\n", "tp53,mdm2\nmyc,max\nmax,mad\n", "FOS,JUN\nMYC,MAX\nMAX,MAD\n"]
+)
+def test_a_first_row_like_the_others_is_an_edge(write, edges_of, rows):
+    assert len(edges_of(gs.load_dataset(edges=[write("e.csv", rows)]))) == rows.count("\n")

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings, limits
-from gpu_starplast.inputs.cells import as_text, distinct, flags, one_spelling, tidy
+from gpu_starplast.inputs.cells import as_text, distinct, flags, matches, one_spelling, tidy
 from gpu_starplast.inputs.files import File
 from gpu_starplast.inputs.formats.ragged import ragged_rows
 from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.inputs.manifest import Entry
-from gpu_starplast.inputs.sources import EdgeList, GeneRows
+from gpu_starplast.inputs.sources import SEVERAL, EdgeList, GeneRows
 from gpu_starplast.inputs.table import Table
 
 LARGEST_SET = 500  # as in GSEA: sharing a larger set says next to nothing about a pair
@@ -31,13 +31,30 @@ def read_gmt(file: File, entry: Entry) -> EdgeList:
 def is_orthofinder(table: Table) -> bool:
     """Whether a table has a row for each orthogroup and a column for each species."""
     names = table.names[:50]
-    grouped = len(names) > 1 and headings.means(names[0], headings.ORTHOGROUP)
-    return grouped and not headings.ranked(names, headings.ID) and not table.holds_numbers(names[1])
+    group = _group_column(table)
+    if not group or len(names) < 2 or headings.ranked(names, headings.ID):
+        return False
+    if group == names[0]:
+        return not table.holds_numbers(names[1])
+    # A table of genes may have such a column too, but repeats groups and names one gene a row.
+    first = tidy(_plain_column(table, (_species(table) or names)[0]))
+    uneven = first.null_count > 0 or matches(first, SEVERAL).any()
+    once_each = len(distinct(table.cells[group])[0]) == len(table)
+    return bool(uneven and once_each) and not any(map(table.holds_numbers, names))
+
+
+def _group_column(table: Table) -> str:
+    return next(iter(headings.ranked(table.names, [headings.ORTHOGROUP])), "")
+
+
+def _species(table: Table) -> list[str]:
+    group = _group_column(table) or table.names[0]
+    return [n for n in table.names if n != group and not headings.means(n, _NOT_SPECIES)]
 
 
 def read_orthogroups(table: Table, entry: Entry, known: Genes | None) -> GeneRows:
     """The orthogroup of each gene of one species: the one named, or that of the known genes."""
-    species = [name for name in table.names[1:] if not headings.means(name, _NOT_SPECIES)]
+    species = sorted(_species(table))  # as OrthoFinder orders them
     if "species" in entry:
         species = [table.find(entry["species"])]
     lists = {name: pc.split_pattern(_plain_column(table, name), ",") for name in species}
@@ -47,7 +64,8 @@ def read_orthogroups(table: Table, entry: Entry, known: Genes | None) -> GeneRow
     if len(species) > 1:
         table.note(f"read {chosen} of its {len(species)} species. Set species to read another.")
     names = tidy(lists[chosen].flatten())
-    groups = _plain_column(table, table.names[0]).take(lists[chosen].value_parent_indices())
+    groups = _plain_column(table, _group_column(table) or table.names[0])
+    groups = groups.take(lists[chosen].value_parent_indices())
     return GeneRows(
         origin=table.origin,
         names=names.drop_null(),

@@ -13,11 +13,37 @@ from gpu_starplast.inputs import headings
 from gpu_starplast.inputs.cells import distinct, flags, matches, tidy
 from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.inputs.manifest import Entry
+from gpu_starplast.inputs.numbers import is_numeric
 from gpu_starplast.inputs.sources import EdgeList, shared_names
 from gpu_starplast.inputs.table import Table
 
-# Columns of PSI-MITAB, from 0. The second interactor's follows the first's.
+# PSI-MITAB's columns by their standard places, from 0. The second interactor's follows the first's.
 _ID, _OTHER_IDS, _ALIASES, _TAXON, _TYPE, _CONFIDENCE, _NEGATIVE = 0, 2, 4, 9, 11, 14, 35
+_HEADINGS = {
+    **{
+        first + side: f"({field})(interactor)?{end}"
+        for first, field in (
+            (_ID, "u?ids?|uniqueidentifier(for)?"),
+            (_OTHER_IDS, "alt(ids?)?|alternativeidentifiers?(for)?"),
+            (_ALIASES, "alias(es)?(for)?"),
+            (_TAXON, "tax(id)?|ncbitaxonomyidentifier(for)?"),
+        )
+        for side, end in enumerate("ab")
+    },
+    _TYPE: "interactiontypes?",
+    _CONFIDENCE: "confidence(values?|scores?)?",
+    _NEGATIVE: "negative",
+}
+# Cells by which a column that is out of its place is noticed.
+_TAXID = "(?i)taxid:"
+_SIGNS = {
+    _TAXON: _TAXID,
+    _TYPE: "MI:0(915|914|407|403|208|794|796|799)",  # the usual physical and genetic types
+    _CONFIDENCE: "miscore:",
+    _NEGATIVE: "(?i)^(true|false)$",
+}
+_NOT_IDS = rf"{_TAXID}|MI:\d|pubmed:|score:"
+_GLANCE = 100  # rows: every record has the same fields
 _GENETIC = "(?i)genetic|synthetic|suppress|phenotypic"
 _NOT_GENES = "(?i)^(chebi|chembl|drugbank|complex ?portal)[^:]*:"
 
@@ -29,9 +55,38 @@ def is_biogrid(table: Table) -> bool:
 
 def is_mitab(table: Table) -> bool:
     """Whether a table's cells are those of PSI-MITAB, whose header is optional."""
-    if table.cells.num_columns <= _TAXON + 1 or not len(table):
+    columns = table.cells.columns[:50] if table.cells.num_columns > _TAXON + 1 else []
+    if not columns or not len(table):
         return False
-    return bool(matches(distinct(table.cells.column(_TAXON)[:100])[0], "(?i)taxid:").any())
+    return _shows(columns[_TAXON : _TAXON + 1], _TAXID) or (
+        len(columns) > _CONFIDENCE and _shows(columns, _TAXID) and _shows(columns, r"MI:\d{4}")
+    )
+
+
+def _shows(columns: list[pa.ChunkedArray], pattern: str) -> bool:
+    texts = [
+        each[:_GLANCE].cast(pa.large_string()) for each in columns if not is_numeric(each.type)
+    ]
+    chunks = [chunk for each in texts for chunk in each.chunks]
+    return bool(matches(pa.chunked_array(chunks, pa.large_string()), pattern).any())
+
+
+def _mitab_columns(table: Table) -> list[pa.ChunkedArray]:
+    """The columns in the standard order: by their headings, and else as they stand."""
+    written = table.cells.columns
+    if len(written) <= _TYPE:
+        raise InputError(f"{table.origin} has {len(written)} columns; PSI-MITAB has at least 15.")
+    columns = written + [pa.chunked_array([pa.nulls(len(table))])] * (_NEGATIVE + 1 - len(written))
+    for place, pattern in _HEADINGS.items():
+        if found := headings.ranked(table.names, [pattern]):
+            columns[place] = table.cells[found[0]]
+    moved = (_shows(written, sign) and not _shows([columns[i]], sign) for i, sign in _SIGNS.items())
+    if any(moved) or _shows(columns[_ID : _ID + 2], _NOT_IDS):
+        raise InputError(
+            f"{table.origin} is PSI-MITAB with its columns out of the standard order. "
+            "Restore their order, or give them the standard headings, such as ID(s) interactor A."
+        )
+    return columns
 
 
 def read_biogrid(table: Table, entry: Entry, known: Genes | None) -> list[EdgeList]:
@@ -66,9 +121,7 @@ def read_biogrid(table: Table, entry: Entry, known: Genes | None) -> list[EdgeLi
 
 def read_mitab(table: Table, entry: Entry, known: Genes | None) -> list[EdgeList]:
     """The physical and the genetic interactions that were found, weighted by MIscore if given."""
-    columns = table.cells.columns
-    if len(columns) <= _TYPE:
-        raise InputError(f"{table.origin} has {len(columns)} columns; PSI-MITAB has at least 15.")
+    columns = _mitab_columns(table)
     # Isoforms and chains, as in Q07817-1 and P05067-PRO_0000000092, belong to their gene.
     accession = _extracting(r'^[^:|]*:"?([^|("]*?)(?:-\d\d?|-PRO_\d+)?(?:[|("]|$)')
     edges = _records(table, columns[_ID : _ID + 2], accession)
@@ -83,7 +136,7 @@ def read_mitab(table: Table, entry: Entry, known: Genes | None) -> list[EdgeList
     edges = replace(edges, symbols=symbols, aliases=(locus, gene_id, symbols))
     rows = np.ones(len(table), bool)
     others = _where(columns[_ID], _NOT_GENES) | _where(columns[_ID + 1], _NOT_GENES)
-    negative = _where(columns[_NEGATIVE], r"(?i)^\s*true") if len(columns) > _NEGATIVE else ~rows
+    negative = _where(columns[_NEGATIVE], r"(?i)^\s*true")
     for unwanted, what in ((negative, "negative results"), (others, "rows with a non-gene")):
         if unwanted.any():
             table.note(f"{what}, left out: {unwanted.sum():,}.")
@@ -93,11 +146,10 @@ def read_mitab(table: Table, entry: Entry, known: Genes | None) -> list[EdgeList
         rows &= _one_organism(table, edges, taxa, entry, known)
     elif (count := len(np.unique(taxa))) > 1:  # accessions differ between organisms, so none mix
         table.note(f"interactors of {count} taxa are kept. To keep one, set taxon in a manifest.")
-    if len(columns) > _CONFIDENCE:
-        texts, places = distinct(columns[_CONFIDENCE])
-        scores = _extracting(r"miscore:(\d+\.?\d*)")(texts).cast(pa.float64())
-        if scores.null_count < len(scores):
-            edges.weights = scores.fill_null(pc.min(scores)).to_numpy()[places]
+    texts, places = distinct(columns[_CONFIDENCE])
+    scores = _extracting(r"miscore:(\d+\.?\d*)")(texts).cast(pa.float64())
+    if scores.null_count < len(scores):
+        edges.weights = scores.fill_null(pc.min(scores)).to_numpy()[places]
     return _by_type(edges, rows, _where(columns[_TYPE], _GENETIC))
 
 
