@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.backend.protocol import Array
 from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.guard import exclusion
 from gpu_starplast.numerics.streams import Stream
@@ -32,7 +32,8 @@ def annotate(contents: Contents, label: str) -> Annotation:
             f"{label} has {len(names):,} different values, and a label to call needs from 2 to "
             f"{MAX_CLASSES}. Choose another, or merge its classes."
         )
-    removed = exclusion(contents.to_dataset(), label)
+    with contents.evidence.backend.running():
+        removed = exclusion(contents.to_dataset(), label)
     evidence, groups = contents.evidence.without(removed), contents.genes.table["group"].to_numpy()
     labelled = np.flatnonzero(evidence.known & (classes >= 0))
     if (found := len(np.unique(groups[labelled]))) < MIN_GROUPS:
@@ -40,13 +41,13 @@ def annotate(contents: Contents, label: str) -> Annotation:
             f"{found} gene groups have both a {label} and evidence that does not restate it; "
             f"{MIN_GROUPS} are needed. Label more genes, or add other evidence."
         )
-    backend, stream = evidence.backend, Stream(np, str(contents.record["settings"]["seed"]))
-    with backend.running():
+    stream = Stream(np, str(contents.record["settings"]["seed"]))
+    with evidence.backend.running():
         clues = Clues.gather(evidence, groups, stream)
         folds = deal_folds(labelled, groups, stream)
         unlabelled = np.flatnonzero(evidence.known & (classes < 0))
         typicality = clues.typicality(labelled)
-        outcome = elect(backend, clues, typicality, classes, folds, unlabelled)
+        outcome = elect(clues, typicality, classes, folds, unlabelled)
     return Annotation(
         contents.genes, label, names.to_numpy(object), classes, outcome, typicality, removed
     )
@@ -60,12 +61,7 @@ def deal_folds(labelled: Array, groups: Array, stream: Stream) -> list[Array]:
 
 
 def elect(
-    backend: Backend,
-    clues: Clues,
-    typicality: Array,
-    classes: Array,
-    folds: list[Array],
-    unlabelled: Array,
+    clues: Clues, typicality: Array, classes: Array, folds: list[Array], unlabelled: Array
 ) -> Outcome:
     """Calls for the `unlabelled`, and for each fold with nothing fitted on that fold's classes.
 
@@ -73,13 +69,13 @@ def elect(
     leave out a second fold.
     """
     electorate = Electorate.of(clues, sum(sorted(map(len, folds))[:-2]))
-    every = range(len(folds))
+    backend, every = clues.backend, range(len(folds))
+    blocs = backend.map(lambda fold: clues.bloc(fold, classes[fold], classes.max() + 1), folds)
 
     def poll(left_out: tuple[int, ...]) -> Ballots:
-        voters = np.concatenate([folds[k] for k in every if k not in left_out])
         at_most = TUNING_GENES if len(left_out) == 2 else None
         genes = np.concatenate([folds[k][:at_most] for k in left_out] or [unlabelled])
-        return electorate.poll(genes, voters, classes[voters])
+        return electorate.poll(genes, [blocs[k] for k in every if k not in left_out])
 
     choices = [chosen for size in range(3) for chosen in combinations(every, size)]
     polls = dict(zip(choices, backend.map(poll, choices), strict=True))

@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.logistic import sigmoid
-from gpu_starplast.numerics.pairs import spans
-from gpu_starplast.space.annotation_metric import Clues
+from gpu_starplast.space.annotation_metric import Bloc, Clues
+from gpu_starplast.space.annotation_nearest import nearest_voters
 
 # Voters for each gene. More change no call, as the further ones weigh next to nothing.
 VOTERS = 60
@@ -20,8 +20,6 @@ NEARNESS, EDGE = 2.0, 8.0
 UNFORESEEN = 0.003
 # Ties a fit down where there is little to go on, and is lost among a few dozen genes.
 PENALTY = 0.05
-# Distances computed at a time, which bounds memory.
-CELLS = 2**19
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,39 +53,29 @@ class Electorate:
 
     clues: Clues
     ties: list[csr_array]  # by layer; an edge between hubs counts for less
+    pulls: csr_array  # how much nearer all its ties bring a voter
     size: int
 
     @staticmethod
     def of(clues: Clues, fewest_voters: int) -> "Electorate":
-        scales = [diags_array((layer.sum(axis=1) + 1) ** -0.5) for layer in clues.layers]
-        ties = [(s @ each @ s).sqrt().tocsr() for s, each in zip(scales, clues.layers, strict=True)]
-        return Electorate(clues, ties, min(VOTERS, fewest_voters))
+        ties, genes = clues.backend.map(_ties, clues.layers), len(clues.profiles)
+        pulls = sum(ties, csr_array((genes, genes)))
+        pulls.data *= EDGE / NEARNESS
+        return Electorate(clues, ties, pulls, min(VOTERS, fewest_voters))
 
-    def poll(self, genes: Array, voters: Array, classes: Array) -> Ballots:
-        positions = self.clues.positions(voters, classes)
-        theirs = positions[voters]
-        squares, ties = (theirs**2).sum(axis=1), [layer[genes][:, voters] for layer in self.ties]
-        edges = sum(ties, csr_array((len(genes), len(voters))))
-        # Far above round-off, far below any real difference: equal voters go in the order given.
-        precedence = np.linspace(0, 1e-5, len(voters))
-        chosen = np.empty((len(genes), self.size), dtype=np.int64)
-        found = np.empty((*chosen.shape, 1 + len(ties)))
-        for part in spans(len(genes), CELLS // len(voters)):
-            own = positions[genes[part]]
-            distances = -2 * own @ theirs.T
-            distances += squares
-            distances += (own**2).sum(axis=1, keepdims=True) + 0.01  # keeps the root smooth at 0
-            np.sqrt(distances, out=distances)
-            remoteness, linked = distances + precedence, edges[part].tocoo()
-            remoteness[linked.row, linked.col] -= EDGE / NEARNESS * linked.data
-            chosen[part] = np.sort(remoteness.argpartition(self.size - 1)[:, : self.size])
-            found[part, :, 0] = -np.take_along_axis(distances, chosen[part], axis=1)
-        if len(genes):
-            rows = np.repeat(np.arange(len(genes)), self.size)
-            for place, layer in enumerate(ties, 1):
-                layer.sort_indices()
-                found[:, :, place] = layer[rows, chosen.ravel()].reshape(chosen.shape)
-        return Ballots(genes, voters[chosen], classes[chosen], found)
+    def poll(self, genes: Array, blocs: list[Bloc]) -> Ballots:
+        positions = self.clues.positions(blocs)
+        voters = np.concatenate([bloc.genes for bloc in blocs])
+        classes = np.concatenate([bloc.classes for bloc in blocs])
+        chosen, remoteness = nearest_voters(
+            positions[genes], positions[voters], self.pulls[genes][:, voters], self.size
+        )
+        ties = np.empty((*chosen.shape, 1 + len(self.ties)))
+        cells = np.arange(len(genes)).repeat(self.size), voters[chosen].ravel()
+        for place, layer in enumerate(self.ties if len(genes) else (), 1):
+            ties[:, :, place] = layer[genes][cells].reshape(chosen.shape)
+        ties[:, :, 0] = -remoteness - EDGE / NEARNESS * np.einsum("ijk->ij", ties[:, :, 1:])
+        return Ballots(genes, voters[chosen], classes[chosen], ties)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +136,12 @@ class Rules:
         leaders, shares = _count(ballots.classes, weights)
         confidence = sigmoid(np, _design(shares, self.typicality[ballots.genes]) @ self.platt)
         return Outcome(ballots.genes, leaders, shares, confidence, ballots.voters, weights)
+
+
+def _ties(layer: csr_array) -> csr_array:
+    scales = (layer.sum(axis=1) + 1) ** -0.5
+    scaled = layer.data * scales.repeat(np.diff(layer.indptr)) * scales[layer.indices]
+    return csr_array((np.sqrt(scaled), layer.indices, layer.indptr), layer.shape)
 
 
 def _count(classes: Array, weights: Array) -> tuple[Array, Array]:

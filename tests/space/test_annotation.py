@@ -5,16 +5,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.linalg import eigh
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from typer.testing import CliRunner
 
 import gpu_starplast as gs
-from cpu_fallback.backend import NumpyBackend
 from gpu_starplast.cli.app import app
 from gpu_starplast.evidence.association import best_split
 from gpu_starplast.inputs.dataset import Experiment, Layer
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.space import annotation_metric, annotation_votes
+from gpu_starplast.space import annotation_metric, annotation_nearest, annotation_votes
 from gpu_starplast.space.annotation import annotate, deal_folds, elect
 from gpu_starplast.space.annotation_metric import Clues
 from gpu_starplast.space.annotation_votes import Electorate
@@ -42,6 +42,12 @@ def parts(space):
     groups = space.genes.table["group"].to_numpy()
     classes = pd.factorize(space.contents.labels["compartment"], sort=True)[0]
     return Clues.gather(space.contents.evidence, groups, STREAM), classes, groups
+
+
+def blocs_of(clues, voters, classes):
+    return [
+        clues.bloc(some, classes[some], classes.max() + 1) for some in np.array_split(voters, 3)
+    ]
 
 
 def relabelled(space, values):
@@ -136,8 +142,7 @@ def test_a_folds_own_classes_change_nothing_in_its_calls(parts):
     changed[folds[2]] = np.roll(classes[folds[2]], 1)
     typicality = clues.typicality(np.concatenate(folds))
     first, second = (
-        elect(NumpyBackend(), clues, typicality, each, folds, folds[0][:0])
-        for each in (classes, changed)
+        elect(clues, typicality, each, folds, folds[0][:0]) for each in (classes, changed)
     )
     own = np.isin(first.genes, folds[2])
     for name in ("leaders", "confidence", "voters", "weights"):
@@ -148,21 +153,24 @@ def test_a_folds_own_classes_change_nothing_in_its_calls(parts):
 def test_the_metric_is_the_textbook_discriminant(parts):
     clues, classes, _ = parts
     voters = np.flatnonzero(classes >= 0)
-    rows, own = clues.profiles[voters], classes[voters]
+    own = classes[voters]
+    counts = [layer[voters][:, voters] @ np.eye(own.max() + 1)[own] for layer in clues.layers]
+    shares = [annotation_metric.SHARE_SCALE * c / (c.sum(axis=1)[:, None] + 1) for c in counts]
+    rows = np.hstack([clues.profiles[voters], *shares])
     means = pd.DataFrame(rows).groupby(own).transform("mean").to_numpy()
     within = np.cov((rows - means).T, bias=True) + annotation_metric.RIDGE * np.eye(rows.shape[1])
     separations, axes = eigh(np.cov(means.T, bias=True), within)
     slow = rows @ axes * (separations / (separations + annotation_metric.WEAK_AXIS))
-    fast = replace(clues, layers=[]).positions(voters, own)[voters]
+    fast = clues.positions(blocs_of(clues, voters, classes))[voters]
     np.testing.assert_allclose(cdist(fast, fast), cdist(slow, slow), atol=1e-6)
 
 
 def test_voters_are_the_closest_by_distance_and_edges(parts, monkeypatch):
-    monkeypatch.setattr(annotation_votes, "CELLS", 5000)
+    monkeypatch.setattr(annotation_nearest, "CELLS", 5000)
     clues, classes, _ = parts
     genes, voters = np.flatnonzero(classes < 0), np.flatnonzero(classes >= 0)
-    ballots = Electorate.of(clues, 10).poll(genes, voters, classes[voters])
-    positions = clues.positions(voters, classes[voters])
+    blocs = blocs_of(clues, voters, classes)
+    ballots, positions = Electorate.of(clues, 10).poll(genes, blocs), clues.positions(blocs)
     ties = [-np.sqrt(cdist(positions, positions) ** 2 + 0.01)]
     for layer in (each.toarray() for each in clues.layers):
         ties.append(np.sqrt(layer / np.sqrt(np.outer(layer.sum(0) + 1, layer.sum(0) + 1))))
@@ -170,6 +178,19 @@ def test_voters_are_the_closest_by_distance_and_edges(parts, monkeypatch):
     tenth = np.sort(closeness[np.ix_(genes, voters)])[:, -10:-9]
     assert (closeness[genes[:, None], ballots.voters] > tenth - 1e-4).all()
     np.testing.assert_allclose(ballots.ties, np.dstack(ties)[genes[:, None], ballots.voters], 1e-9)
+
+
+@pytest.mark.parametrize("voters", [7, 8, 61, 500])
+@pytest.mark.parametrize("grain", [0, 6], ids=["many equal", "none equal"])
+def test_the_nearest_voters_are_those_of_a_full_sort(voters, grain):
+    random = np.random.default_rng(voters)
+    own, theirs = (random.normal(size=(rows, 2)).round(grain) for rows in (40, voters))
+    pulls = 3.0 * (random.random((40, voters)) < 0.03)
+    remoteness = np.sqrt(cdist(own, theirs) ** 2 + annotation_nearest.SMOOTHING) - pulls
+    ranked = remoteness + np.linspace(0, annotation_nearest.PRECEDENCE, voters)
+    chosen, found = annotation_nearest.nearest_voters(own, theirs, csr_array(pulls), 7)
+    assert np.array_equal(chosen, np.sort(ranked.argsort()[:, :7]))
+    np.testing.assert_allclose(found, np.take_along_axis(remoteness, chosen, 1), atol=1e-12)
 
 
 def test_each_call_is_the_sum_of_its_votes(space, found):
