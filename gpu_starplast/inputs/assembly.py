@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ from gpu_starplast.inputs.layers import make_layer, without_copies
 from gpu_starplast.inputs.manifest import PROVENANCE, Entry, Manifest, free_name, suggest
 from gpu_starplast.inputs.sources import GeneRows, NothingMatches, Source, examples
 
+_FIRST_COLUMNS = 16  # nearly every gene has a value in one of these, and needs no further look
+
 
 def assemble(manifest: Manifest, read: Gathered, pool: Executor, backend: str | Backend) -> Dataset:
     """Number the genes of every source, and check that provenance names only what exists."""
@@ -32,14 +35,14 @@ def assemble(manifest: Manifest, read: Gathered, pool: Executor, backend: str | 
     }
     built = _Assembly(manifest, genes, list(read.notes))
     for table in read.tables:
-        built.add_table(table)
+        built.add_table(table, pool)
     for name, entry in manifest.layers.items():
         if name in making:
             built.add_layers(name, entry, making[name])
     for name, entry in manifest.layers.items():
         if "correlate" in entry:
             built.add_correlation(name, entry, backend)
-    return built.finish(read.checksums)
+    return built.finish(read.checksums())
 
 
 class _Assembly:
@@ -67,8 +70,8 @@ class _Assembly:
             own = self._name(name, source.part if len(jobs) > 1 else "")
             self.layers[own] = replace(layer, name=own, **about)
 
-    def add_table(self, file: TableFile) -> None:
-        jobs = [(sheet, lambda sheet=sheet: align(sheet, self.genes)) for sheet in file.sheets]
+    def add_table(self, file: TableFile, pool: Executor) -> None:
+        jobs = [(sheet, partial(align, sheet, self.genes, pool)) for sheet in file.sheets]
         for _, rows in self._surviving(jobs):
             if file.declared and not (rows.columns or rows.labels):
                 self.notes.append(f"{rows.origin} names genes but has no measurement or label.")
@@ -123,7 +126,7 @@ class _Assembly:
         """An earlier table with the very same columns."""
         for other in self.tables:
             alike = rows.columns and other.values.shape == rows.values.shape
-            if alike and np.array_equal(other.values, rows.values, equal_nan=True):
+            if alike and np.array_equal(other.values[:], rows.values[:], equal_nan=True):
                 return other
         return None
 
@@ -137,7 +140,9 @@ class _Assembly:
         sources = self._meant([entry["correlate"]], f"Layer {name} correlates")
         wanted = {c for s in sources if s in self.experiments for c in self.experiments[s].columns}
         blocks = [
-            rows.values[[c in wanted for c in rows.columns]] for rows in self.tables if rows.columns
+            rows.values[:][[c in wanted for c in rows.columns]]
+            for rows in self.tables
+            if rows.columns
         ]
         profiles = np.concatenate([np.empty((0, len(self.genes))), *blocks]).T
         layer = correlation_layer(name, profiles, entry, backend, self.notes)
@@ -189,7 +194,7 @@ class _Assembly:
                     built_from = tuple(each for each in origins if each != name)
                     sources[name] = replace(source, built_from=built_from)  # type: ignore[assignment]
         count = len(self.genes)
-        blocks = [rows.values for rows in self.tables if rows.columns] or [np.empty((0, count))]
+        blocks = [rows.values[:] for rows in self.tables if rows.columns] or [np.empty((0, count))]
         limits.COLUMNS.check(columns := sum(map(len, blocks)), "The dataset")
         limits.VALUES.check(columns * count, "The dataset")
         values = blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
@@ -221,10 +226,11 @@ class _Assembly:
         return Genes(table, self.genes.aliases)
 
     def _note_genes_without_data(self, values: np.ndarray) -> None:
-        bare = np.ones(len(self.genes), bool)
-        for layer in self.layers.values():
-            bare[layer.a] = bare[layer.b] = False
+        bare = np.isnan(values[:_FIRST_COLUMNS]).all(axis=0)
         bare[bare] = np.isnan(values[:, bare]).all(axis=0)
+        for layer in self.layers.values():
+            if bare.any():
+                bare[layer.a] = bare[layer.b] = False
         if bare.any():
             ids = examples(as_text(self.genes.table["id"]).filter(bare))
             self.notes.append(f"Genes with no edge and no measurement: {bare.sum():,} ({ids}).")

@@ -1,5 +1,6 @@
 """From a file's gene rows to columns with one row for each gene of the dataset."""
 
+from concurrent.futures import Executor
 from dataclasses import replace
 
 import numpy as np
@@ -16,9 +17,10 @@ from gpu_starplast.inputs.sources import GeneRows, examples
 # A quarter of the genes is held out, so a group near that size would be the whole test or none.
 _LARGEST_GROUP_SHARE = 0.2
 _ORDINARY_GROUP = 25  # genes; a family this size is no surprise even in a small dataset
+_BLOCK = 1 << 18  # values put in gene order at a time, so that they stay in the processor's cache
 
 
-def align(rows: GeneRows, genes: Genes) -> GeneRows:
+def align(rows: GeneRows, genes: Genes, pool: Executor) -> GeneRows:
     """The rows in gene order. Repeated rows give their median, and the labels they agree on."""
     limits.VALUES.check(len(rows.columns) * len(genes), rows.origin)
     numbers = rows.resolve(genes)
@@ -26,14 +28,31 @@ def align(rows: GeneRows, genes: Genes) -> GeneRows:
     counts = np.bincount(numbers[named], minlength=len(genes))
     row_of = np.zeros(len(genes), np.intp)
     row_of[numbers[named]] = named
-    values = _finite(rows)
-    if not np.array_equal(numbers, np.arange(len(genes))):
-        values = values.take(row_of, axis=1)
-        values[:, counts == 0] = np.nan
+    repeated, absent = named[counts[numbers[named]] > 1], np.flatnonzero(counts == 0)
+    in_order = np.array_equal(numbers, np.arange(len(genes)))
+    values = np.empty((len(rows.columns), len(genes)), rows.values[:0].dtype)
+    step = max(1, _BLOCK // len(numbers))
+
+    def fill(start: int) -> int:
+        """Put a few columns in their place, and count their infinite values."""
+        block, infinite = _finite(rows.values[start : start + step])
+        target = values[start : start + step]
+        if in_order:
+            target[:] = block
+        else:
+            block.take(row_of, axis=1, out=target, mode="clip")  # other modes make a copy
+            target[:, absent] = np.nan
+        if len(repeated):
+            medians = pd.DataFrame(block[:, repeated].T).groupby(numbers[repeated]).median()
+            target[:, counts > 1] = medians.to_numpy().T
+        return infinite
+
+    filled = pool.map(fill, range(0, len(values), step))
+    classified = list(map(as_classes, rows.labels.values()))
+    if infinite := sum(filled):
+        rows.note(f"infinite values, read as their column's extreme: {infinite:,}.")
     ids = as_text(genes.table["id"])
-    if len(repeated := named[counts[numbers[named]] > 1]):
-        medians = pd.DataFrame(rows.values[:, repeated].T).groupby(numbers[repeated]).median()
-        values[:, counts > 1] = medians.to_numpy().T
+    if len(repeated):
         how = " by their median" if rows.columns else ""
         rows.note(
             f"genes on several rows, merged{how}: {(counts > 1).sum():,} "
@@ -50,9 +69,8 @@ def align(rows: GeneRows, genes: Genes) -> GeneRows:
         return as_text(ends["text_min"]), flags(pc.not_equal(ends["text_min"], ends["text_max"]))
 
     labels, disputes = {}, 0
-    for name, column in rows.labels.items():
-        classes, worded = as_classes(column)
-        classes, disputed = per_gene(classes)
+    for name, (column, worded) in zip(rows.labels, classified, strict=True):
+        classes, disputed = per_gene(column)
         labels[name], disputes = without(classes, disputed), disputes + int(disputed.sum())
         if name == rows.group:
             if worded:
@@ -66,14 +84,13 @@ def align(rows: GeneRows, genes: Genes) -> GeneRows:
     )
 
 
-def _finite(rows: GeneRows) -> NDArray[np.floating]:
+def _finite(values: NDArray[np.floating]) -> tuple[NDArray[np.floating], int]:
     """Only ranks are used, so an infinite value is as good as its column's most extreme."""
-    if (infinite := np.isinf(rows.values)).any():
-        rows.note(f"infinite values, read as their column's extreme: {infinite.sum():,}.")
-        finite = np.where(infinite, np.nan, rows.values)
+    if count := int(np.count_nonzero(infinite := np.isinf(values))):
+        finite = np.where(infinite, np.nan, values)
         low, high = (each.reduce(finite, axis=1, keepdims=True) for each in (np.fmin, np.fmax))
-        rows.values = np.clip(rows.values, low, high)
-    return rows.values
+        values = np.clip(values, low, high)
+    return values, count
 
 
 def _without_large_groups(rows: GeneRows, groups: pa.Array) -> pa.Array:

@@ -10,16 +10,15 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings
 from gpu_starplast.inputs.cells import as_text
 from gpu_starplast.inputs.ends import NAMED_COLUMNS, gene_columns, refuse_possible_header
-from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.inputs.manifest import Entry
-from gpu_starplast.inputs.sources import EdgeList, shared_names
+from gpu_starplast.inputs.sources import EdgeList, Known, shared_names
 from gpu_starplast.inputs.table import Table, is_unnamed
 
 _SIGNIFICANT = 0.05  # where lists of p-values are usually cut
 _SMALLEST = np.finfo(np.float64).smallest_subnormal  # stands in for a p-value of zero
 
 
-def read_edge_list(table: Table, entry: Entry, known: Genes | None = None) -> EdgeList:
+def read_edge_list(table: Table, entry: Entry, known: Known) -> EdgeList:
     """The edges of a table of pairs, or of a square gene-by-gene matrix."""
     if is_matrix(table):
         table = _unfolded(table)
@@ -29,7 +28,7 @@ def read_edge_list(table: Table, entry: Entry, known: Genes | None = None) -> Ed
     names, a, b = shared_names(table.cells[first], table.cells[second])
     choices: Entry = {"genes": [first, second]}
     column = _weight_column(table, entry, [n for n in table.names if n not in (first, second)])
-    if not (table.headed or column or known or "genes" in entry):
+    if not (table.headed or column or "genes" in entry or known()):
         refuse_possible_header(table, names, a, b)
     weights = None
     if column:

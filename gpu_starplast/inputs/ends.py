@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings
 from gpu_starplast.inputs.cells import as_text, matches, tidy
-from gpu_starplast.inputs.genes import Genes
+from gpu_starplast.inputs.sources import Known
 from gpu_starplast.inputs.table import Table
 
 NAMED_COLUMNS = 50  # an edge list names its genes and weight before this many columns
@@ -19,10 +19,9 @@ _FEW = 2  # values that two columns of flags or species may share
 _WORDY = r"[A-Za-z]{7}|[A-Za-z][ _][A-Za-z]"  # seldom found in a gene's symbol
 
 
-def gene_columns(table: Table, known: Genes | None = None) -> tuple[str, str]:
+def gene_columns(table: Table, known: Known = lambda: None) -> tuple[str, str]:
     """The two columns that hold a pair's genes: by their headings, or else by their cells."""
-    ends = named_ends(table) or _guessed_ends(table)
-    return ends if known is None else _with_known_genes(table, ends, known)
+    return _with_known_genes(table, named_ends(table) or _guessed_ends(table), known)
 
 
 def named_ends(table: Table) -> tuple[str, str] | None:
@@ -110,12 +109,12 @@ def _lists_genes_once(table: Table, a: str, b: str) -> bool:
     return pc.count_distinct(first).as_py() == len(first) > _FEW and not shared and not alike
 
 
-def _with_known_genes(table: Table, ends: tuple[str, str], known: Genes) -> tuple[str, str]:
+def _with_known_genes(table: Table, ends: tuple[str, str], ask: Known) -> tuple[str, str]:
     """An end that names no known gene, such as a prey's accession, yields to one that does."""
     others = [
         n for n in table.names[:NAMED_COLUMNS] if n not in ends and not table.holds_numbers(n)
     ]
-    if not others:
+    if not others or (known := ask()) is None:
         return ends
     genes = {name: known.match(_sample(table, name)) for name in (*ends, *others)}
     chosen = list(ends)

@@ -1,7 +1,10 @@
 """Reading everything that a manifest names, and settling which genes there are."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +27,7 @@ from gpu_starplast.inputs.readers import (
     read_layer,
     table_format,
 )
-from gpu_starplast.inputs.sources import EdgeList, GeneRows, Source
+from gpu_starplast.inputs.sources import EdgeList, GeneRows, Known, Source
 
 
 @dataclass(eq=False)
@@ -46,16 +49,16 @@ class Gathered:
     layers: dict[str, list[EdgeList]]  # by entry
     tables: list[TableFile]  # the gene table first
     notes: list[str]
-    checksums: dict[str, str]
+    checksums: Callable[[], dict[str, str]]  # waits for them
 
 
 def gather(manifest: Manifest, pool: Executor) -> Gathered:
     """Read the files of a manifest."""
-    shelf, tables, notes = Shelf(pool), _table_files(manifest), []
+    tables, notes = _table_files(manifest), []
     entries = {name: entry for name, entry in manifest.layers.items() if "data" in entry}
     aliases = [{"data": data} for data in manifest.aliases]
-    for entry in (*(table.entry for table in tables), *aliases, *entries.values()):
-        shelf.order(entry)
+    shelf = Shelf([*(table.entry for table in tables), *aliases, *entries.values()], pool)
+    gene_table = tables[0] if manifest.genes else None
 
     def read_rows(table: TableFile, known: Genes | None, nearby: Genes | None) -> None:
         listed = [column for entry in table.listing.values() for column in entry["columns"]]
@@ -72,20 +75,25 @@ def gather(manifest: Manifest, pool: Executor) -> Gathered:
             notes.extend(table.notes)
         return genes
 
-    genes, gene_table = None, tables[0] if manifest.genes else None
-    if gene_table:
+    @cache
+    def known() -> Genes | None:
+        """Most edge lists need no genes, and are read while the larger gene table is unpacked."""
+        if not gene_table:
+            return None
         read_rows(gene_table, None, None)
-        genes = aliased(listed_genes(gene_table.sheets[0]))
+        return aliased(listed_genes(gene_table.sheets[0]))
+
     # Orthogroups come last, as the other files tell which species is meant.
-    waiting = {n: e for n, e in entries.items() if not genes and _is_orthogroups(shelf, n, e)}
-    found = _read_layers(shelf, {n: e for n, e in entries.items() if n not in waiting}, genes)
+    waiting = {n: e for n, e in entries.items() if not gene_table and _is_orthogroups(shelf, n, e)}
+    found = _read_layers(shelf, {n: e for n, e in entries.items() if n not in waiting}, known)
+    genes = known()
     edges = [source for sources in found.values() for source in sources]
     rows: list[Source] = []
     for table in tables[bool(gene_table) :]:
         read_rows(table, genes or gathered_genes(rows), genes or gathered_genes(rows + edges))
         rows += table.sheets
     if waiting:
-        found |= _read_layers(shelf, waiting, gathered_genes(rows + edges))
+        found |= _read_layers(shelf, waiting, cache(lambda: gathered_genes(rows + edges)))
     layers = {}
     for name in entries:
         layers[name] = [each for each in found[name] if isinstance(each, EdgeList)]
@@ -100,7 +108,7 @@ def gather(manifest: Manifest, pool: Executor) -> Gathered:
             raise InputError("There is nothing to read. Give a dataset, --edges or --table.")
         genes = aliased(genes)
         check_overlap(genes, sources, notes)
-    return Gathered(genes, layers, tables, notes, shelf.checksums())
+    return Gathered(genes, layers, tables, notes, shelf.checksums)
 
 
 def _is_orthogroups(shelf: Shelf, name: str, entry: Entry) -> bool:
@@ -110,9 +118,7 @@ def _is_orthogroups(shelf: Shelf, name: str, entry: Entry) -> bool:
     return in_file and table_format(shelf.tables(name, entry)[0]) == "orthofinder"
 
 
-def _read_layers(
-    shelf: Shelf, entries: dict[str, Entry], known: Genes | None
-) -> dict[str, list[Source]]:
+def _read_layers(shelf: Shelf, entries: dict[str, Entry], known: Known) -> dict[str, list[Source]]:
     """Each entry's sources. Entries that take different parts of one file share its reading."""
     read: dict[object, list[Source]] = {}
     found = {}
@@ -123,7 +129,9 @@ def _read_layers(
             read[way] = read_layer(shelf, name, entry, known)
         sources = read[way]
         chosen = (each for each in sources if entry.get("part", each.part) == each.part)
-        found[name] = [replace(each, notes=list(each.notes)) for each in chosen]
+        found[name] = list(map(copy, chosen))
+        for each in found[name]:
+            each.notes = list(each.notes)
         if not sources:
             raise InputError(
                 f"Layer {name}: {getattr(entry['data'], 'name', 'it')} holds no edges."

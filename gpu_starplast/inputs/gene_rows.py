@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings, limits
@@ -17,7 +16,7 @@ from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.inputs.long_tables import widened
 from gpu_starplast.inputs.manifest import Entry
 from gpu_starplast.inputs.numbers import as_numbers, is_numeric
-from gpu_starplast.inputs.sources import GeneRows
+from gpu_starplast.inputs.sources import GeneRows, StoredColumns
 from gpu_starplast.inputs.table import Table, is_unnamed, unique_names
 
 _SYMBOL_AND_ID = r"^(\S+) \((\w+)\)$"  # DepMap's "AKT1 (207)"
@@ -161,7 +160,7 @@ def _transposed(table: Table) -> GeneRows:
         table,
         as_text(genes),
         columns=unique_names(samples.take(order).to_pylist()),
-        values=values.T[order],
+        values=values[:].T[order],
         choices={"genes_in": "columns"},
     )
 
@@ -189,8 +188,8 @@ def _is_bookkeeping(table: Table, name: str) -> bool:
 
 def _measurements(
     table: Table, names: list[str], *, across: bool = False
-) -> tuple[list[str], NDArray[np.floating]]:
-    """The numeric columns among these, and their values as one block of columns by rows."""
+) -> tuple[list[str], StoredColumns]:
+    """The numeric columns among these, and their values."""
     (limits.GENES if across else limits.COLUMNS).check(len(names), table.origin)
     limits.VALUES.check(len(names) * len(table), table.origin)
     columns = dict(zip(table.names, table.cells.columns, strict=True))
@@ -214,4 +213,4 @@ def _measurements(
         for column in found.values()
         for chunk in (column if column.type == kind else column.cast(kind, safe=False)).chunks
     ]
-    return list(found), pa.chunked_array(chunks, kind).to_numpy().reshape(len(found), len(table))
+    return list(found), StoredColumns(pa.chunked_array(chunks, kind), (len(found), len(table)))

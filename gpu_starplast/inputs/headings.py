@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 # Each tuple is in order of preference.
 ID = (
@@ -75,6 +76,7 @@ ROW_HEADINGS = (*ID, *SAMPLE, ORTHOGROUP)  # what heads the column that names a 
 _GENE_HEADING = re.compile("|".join((*ROW_HEADINGS, *(end for pair in _ENDS for end in pair))))
 
 
+@lru_cache(4096)  # a table's headings are compared with many patterns in turn
 def key(name: str) -> str:
     """A column name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.lower())

@@ -23,7 +23,7 @@ def make_layer(name: str, edges: EdgeList, genes: Genes) -> Layer:
     if not len(edges.a):
         raise NothingMatches(f"{edges.origin} holds no edges.")
     numbers = edges.resolve(genes)
-    a, b = numbers[edges.a], numbers[edges.b]
+    a, b = numbers.take(edges.a), numbers.take(edges.b)
     low, high = np.minimum(a, b), np.maximum(a, b, out=b)
     rows = np.flatnonzero((low >= 0) & (low != high))
     unnamed = int((low < 0).sum())
@@ -35,14 +35,18 @@ def make_layer(name: str, edges: EdgeList, genes: Genes) -> Layer:
         edges.note(f"self-loops, left out: {loops:,}.")
     if unnamed:
         edges.note(f"rows lost with the names left out: {unnamed:,} of {len(low):,}.")
+    weights = np.ones(len(low), np.float32) if edges.weights is None else edges.weights
+    whole = len(rows) == len(low)
+    keys = pair_keys(low, high) if whole else pair_keys(low[rows], high[rows])
+    if whole and (keys[1:] > keys[:-1]).all():
+        return Layer(name, low, high, weights.astype(np.float64), kind=edges.kind)
     # Sorting plain numbers is several times faster than ordering rows, so each carries its row.
-    keys = pair_keys(low, high) if len(rows) == len(low) else pair_keys(low[rows], high[rows])
     keys <<= _ROW_BITS
     keys |= rows
     keys.sort()
     np.bitwise_and(keys, (1 << _ROW_BITS) - 1, out=rows)
     keys >>= _ROW_BITS
-    weights = np.ones(len(keys), np.float32) if edges.weights is None else edges.weights[rows]
+    weights = weights.take(rows)
     if not (fresh := keys[1:] != keys[:-1]).all():
         keys, weights = _merged(edges, keys, weights, np.flatnonzero(np.r_[True, fresh]))
     a, b = (keys >> _GENE_BITS).astype(np.int32), (keys & (1 << _GENE_BITS) - 1).astype(np.int32)

@@ -21,7 +21,7 @@ def widened(rows: GeneRows) -> GeneRows:
     if not keys and not times:
         return rows
     names, genes = distinct(rows.names)
-    values = pd.DataFrame(rows.values.T, columns=rows.columns)
+    values = pd.DataFrame(rows.values[:].T, columns=rows.columns)
     # A time that was measured, rather than set, differs from gene to gene.
     times = [time for time in times if values[time].nunique() * len(names) <= 2 * len(genes)]
     texts = {key: tidy(rows.labels[key]) for key in keys}

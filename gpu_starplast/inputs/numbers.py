@@ -44,8 +44,13 @@ class Numbers:
 
 def is_numeric(kind: pa.DataType) -> bool:
     """Whether a column's type already says that it holds numbers."""
-    tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal)
-    return any(test(kind) for test in tests)
+    types = pa.types
+    return (
+        types.is_floating(kind)
+        or types.is_integer(kind)
+        or types.is_boolean(kind)
+        or types.is_decimal(kind)
+    )
 
 
 def decimal_mark(texts: pa.Array, default: str = ".") -> str:

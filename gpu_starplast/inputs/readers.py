@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,7 +16,7 @@ from gpu_starplast.inputs.formats import gene_sets, interactions, sif, starplast
 from gpu_starplast.inputs.gene_rows import read_gene_rows
 from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.inputs.manifest import Entry
-from gpu_starplast.inputs.sources import GeneRows, Source
+from gpu_starplast.inputs.sources import GeneRows, Known, Source
 from gpu_starplast.inputs.table import Table
 from gpu_starplast.inputs.tables import read_tables
 
@@ -31,22 +31,16 @@ S = TypeVar("S", bound=Source)
 
 
 class Shelf:
-    """The files of one load. Each is read once, on the pool's threads, from when it is ordered."""
+    """The files of one load. Each is read once, on the pool's threads, ahead of its use."""
 
-    def __init__(self, pool: Executor) -> None:
-        self._pool = pool
-        self._tables: dict[tuple[Path, str | None], Future[list[Table]]] = {}
-        self._digests: dict[Path, Future[str]] = {}
-
-    def order(self, entry: Entry) -> None:
-        """Start reading an entry's file."""
-        path = entry.get("data")
-        if isinstance(path, Path):
-            key = (path, entry.get("sheet"))
-            if key not in self._tables and own_format(entry) not in _BY_SUFFIX.values():
-                self._tables[key] = self._pool.submit(read_tables, *key)
-            if path not in self._digests:
-                self._digests[path] = self._pool.submit(_digest, path)
+    def __init__(self, entries: list[Entry], pool: Executor) -> None:
+        files = [entry for entry in entries if isinstance(entry.get("data"), Path)]
+        tabular = (entry for entry in files if own_format(entry) not in _BY_SUFFIX.values())
+        keys = dict.fromkeys((entry["data"], entry.get("sheet")) for entry in tabular)
+        self._tables = {key: pool.submit(read_tables, *key) for key in keys}
+        # Checksums come last, as nothing waits for them until the dataset is whole.
+        paths = dict.fromkeys(entry["data"] for entry in files)
+        self._digests = {path: pool.submit(_digest, path) for path in paths}
 
     def tables(self, name: str, entry: Entry) -> list[Table]:
         """An entry's tables, each with notes of its own."""
@@ -55,7 +49,6 @@ class Shelf:
             return [objects.as_table(data, name)]
         if (found := own_format(entry)) in _BY_SUFFIX.values():
             raise InputError(f"{data.name} holds edges ({found}). Give it with --edges.")
-        self.order(entry)
         tables = self._tables[data, entry.get("sheet")].result()
         return [replace(table, notes=list(table.notes)) for table in tables]
 
@@ -88,7 +81,7 @@ def table_format(table: Table) -> str | None:
     return next((name for name, fits in _BY_CONTENT.items() if fits(table)), None)
 
 
-def read_layer(shelf: Shelf, name: str, entry: Entry, known: Genes | None) -> list[Source]:
+def read_layer(shelf: Shelf, name: str, entry: Entry, known: Known) -> list[Source]:
     """The edge lists of a layer's entry; for orthogroups, also each gene's group."""
     data, stated = entry["data"], own_format(entry)
     if stated not in _BY_SUFFIX.values():
@@ -97,7 +90,9 @@ def read_layer(shelf: Shelf, name: str, entry: Entry, known: Genes | None) -> li
         raise InputError(f"{name}: format {stated} is for files.")
     if stated == "starplast":
         tables = [table for table in starplast.layer_tables(data) if len(table)]
-        layers = _each(tables, lambda table: [read_edge_list(table, {"stronger": "signed"})])
+        layers = _each(
+            tables, lambda table: [read_edge_list(table, {"stronger": "signed"}, lambda: None)]
+        )
         kinds = starplast.layer_kinds()
         return [
             replace(e, kind=kinds.get(e.part, "measured"), choices={"part": e.part}) for e in layers
@@ -110,16 +105,16 @@ def read_layer(shelf: Shelf, name: str, entry: Entry, known: Genes | None) -> li
         )
 
 
-def _edges(table: Table, entry: Entry, known: Genes | None) -> list[Any]:
+def _edges(table: Table, entry: Entry, known: Known) -> list[Any]:
     match entry.get("format") or table_format(table):
         case "string":
             return string.read_string(table)
         case "biogrid":
-            return interactions.read_biogrid(table, entry, known)
+            return interactions.read_biogrid(table, entry, known())
         case "mitab":
-            return interactions.read_mitab(table, entry, known)
+            return interactions.read_mitab(table, entry, known())
         case "orthofinder":
-            rows = gene_sets.read_orthogroups(table, entry, known)
+            rows = gene_sets.read_orthogroups(table, entry, known())
             owners = distinct(rows.labels[rows.group])[1]
             edges = gene_sets.shared_sets(table.origin, rows.names, owners, entry)
             return [replace(edges, choices=dict(rows.choices)), rows]

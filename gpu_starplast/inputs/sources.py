@@ -1,5 +1,6 @@
 """What a reader makes of a file: edges or gene rows, with genes still named as written."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -124,12 +125,24 @@ class EdgeList(Source):
         return int((among[self.a] | among[self.b]).sum())
 
 
+@dataclass(frozen=True)
+class StoredColumns:
+    """Numeric columns left in Arrow's memory. A slice of them is an array of columns by rows."""
+
+    cells: pa.ChunkedArray  # column after column
+    shape: tuple[int, int]
+
+    def __getitem__(self, part: slice) -> NDArray[np.floating]:
+        (start, stop, _), rows = part.indices(self.shape[0]), self.shape[1]
+        return self.cells[start * rows : stop * rows].to_numpy().reshape(stop - start, rows)
+
+
 @dataclass(eq=False, kw_only=True)
 class GeneRows(Source):
     """Measurements and labels, with one row for each of `names`."""
 
     columns: list[str] = field(default_factory=list)
-    values: NDArray[np.floating]  # columns by rows
+    values: NDArray[np.floating] | StoredColumns  # columns by rows; `values[:]` is an array
     labels: dict[str, pa.Array] = field(default_factory=dict)
     descriptions: pa.Array | None = None
     group: str = ""  # the label by which genes are held out together
@@ -139,6 +152,8 @@ class NothingMatches(InputError):
     """No name in a file or sheet is a gene of the dataset."""
 
 
+# Gives the gene table's genes, if there is one. Asking waits until that table has been read.
+Known = Callable[[], Genes | None]
 Ends = tuple[pa.Array, NDArray[np.int32], NDArray[np.int32]]
 
 
@@ -146,7 +161,7 @@ def shared_names(first: Any, second: Any) -> Ends:
     """The distinct names in two columns, and each column as places among them."""
     (names_a, a), (names_b, b) = distinct(first), distinct(second)
     names, places = distinct(pa.concat_arrays([names_a, names_b]))
-    return names, places[a], places[len(names_a) :][b]
+    return names, places.take(a), places[len(names_a) :].take(b)
 
 
 def looks_like_date(names: pa.Array) -> NDArray[np.bool_]:

@@ -12,6 +12,7 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings
 from gpu_starplast.inputs.manifest import suggest
 from gpu_starplast.inputs.numbers import Numbers, as_numbers, is_numeric
+from gpu_starplast.numerics.lazy import lazy
 
 _UNNAMED = "column_"
 _SAMPLED = 500  # rows: enough that a few stray words do not pass for the column
@@ -33,7 +34,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.cells)
 
-    @property
+    @lazy
     def names(self) -> list[str]:
         """The column names."""
         return self.cells.column_names
