@@ -78,7 +78,7 @@ class NumpyBackend:
 
     def add_paths(self, tile: Array, genes: Array, first: int, near: Matrix, far: Matrix) -> None:
         middles = int((near[0][genes + 1] - near[0][genes]).sum())
-        steps = middles * (1 + len(far[1]) // len(far[0]))
+        steps = max(middles * (1 + len(far[1]) // len(far[0])), len(far[1]))
         loops.add_paths(len(genes), steps, tile, genes, first, (*near,), (*far,))
 
     def offer(

@@ -68,8 +68,10 @@ class Evidence:
     @lazy
     def known(self) -> Array:
         """Whether there is anything to go on for each gene."""
-        permitted = self.backend.xp.asarray(self.permits(self.table.columns))
-        return (self.graph.degrees > 0) | (self.table.measured & permitted).any(axis=1)
+        xp, permitted = self.backend.xp, self.permits(self.table.columns)
+        measured = self.table.measured
+        known = (measured if permitted.all() else measured & xp.asarray(permitted)).any(axis=1)
+        return known if known.all() else known | (self.graph.degrees > 0)
 
 
 def gather_evidence(backend: Backend, data: Dataset, banned: list[Removal]) -> Evidence:

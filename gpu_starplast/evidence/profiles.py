@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.evidence.coordinates import coordinates_of
 from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.table import TO_UNIT_VARIANCE
 from gpu_starplast.evidence.terms import Formula, Term, Vector
 from gpu_starplast.numerics.canonical import agreeing_axes
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
+from gpu_starplast.numerics.pooling import Pooling
 
 # Anything from 8 to 24 does equally well.
 COMPONENTS = 16
@@ -96,7 +98,7 @@ class Experiments(Term):
     def fold_into(self, formula: Formula, coefficients: Vector) -> None:
         for weights, placed in zip(coefficients.reshape(-1, 3), self._placed, strict=True):
             (agreement, closeness, reached), (position, offset, length, reach) = weights, placed
-            formula.products.append(((agreement + 2 * closeness) * position, position))
+            formula.products.append((agreement + 2 * closeness, position))
             formula.own += reached * reach - closeness * length - agreement * offset
 
     def values(self, pairs: Pairs) -> Array:
@@ -104,7 +106,7 @@ class Experiments(Term):
         table, xp = self.evidence.table, self.evidence.backend.xp
         shared = table.measured[pairs.a] & table.measured[pairs.b]
         differences = xp.abs(table.ranks[pairs.a] - table.ranks[pairs.b]) * shared
-        counts, gaps = self._pooling @ shared.T, self._pooling @ differences.T
+        counts, gaps = self._pooling(shared).T, self._pooling(differences).T
         values = xp.where(counts > 0, 1 - gaps / xp.maximum(counts, 1), np.nan)
         return xp.concatenate([values, self.features(pairs)[2::3].mean(axis=0)[None]])
 
@@ -124,14 +126,17 @@ class Experiments(Term):
             pulls.append(others - closeness * ends - agreement * profile.centre)
             typical += closeness * profile.spread
             shares[-1] += reached * (reach[pairs.a] + reach[pairs.b])
-        axes = xp.concatenate([profile.axes for profile in self.profiles], axis=1)
+        axes = xp.concatenate([profile.axes.T for profile in self.profiles]) * TO_UNIT_VARIANCE
         pull_a, pull_b = xp.concatenate(pulls, axis=2)
-        for part in spans(len(pairs), batch // len(table.columns)):
+        for part in spans(len(pairs), batch // (4 * len(table.columns))):
             a, b = pairs.a[part], pairs.b[part]
-            by_column = (pull_a[part] @ axes.T) * table.values(a)
-            by_column += (pull_b[part] @ axes.T) * table.values(b)
-            by_column += (table.measured[a].view(np.uint8) + table.measured[b]) * typical
-            shares[:-1, part] = self._pooling @ by_column.T
+            by_column = (table.measured[a].view(np.uint8) + table.measured[b]).astype(np.float64)
+            by_column *= typical
+            for pull, genes in ((pull_a, a), (pull_b, b)):
+                pulled = pull[part] @ axes
+                pulled *= table.ranks[genes].astype(np.float64)
+                by_column += pulled
+            shares[:-1, part] = self._pooling(by_column).T
         return shares
 
     def weights(self, coefficients: Vector, sample: Pairs, backend: Backend) -> Vector:
@@ -143,33 +148,39 @@ class Experiments(Term):
         return self.evidence.permits(self.evidence.table.columns)
 
     @lazy
-    def _pooling(self) -> Array:
+    def _pooling(self) -> Pooling:
         """Sums the permitted columns by experiment."""
-        owned = np.array(self.evidence.table.experiments) == np.array(self.sources[:-1])[:, None]
-        return self.evidence.backend.xp.asarray((owned & self._permitted).astype(float))
+        places = {name: place for place, name in enumerate(self.sources[:-1])}
+        owners = np.array([places.get(name, -1) for name in self.evidence.table.experiments])
+        return Pooling.of(self.evidence.backend.xp, np.where(self._permitted, owners, -1))
 
     @lazy
     def _placed(self) -> list[tuple[Array, Array, Array, Array]]:
         """Per profile, each gene's position, its product with the centre, length and reach."""
-        table, xp = self.evidence.table, self.evidence.backend.xp
-        readable = xp.asarray(self._permitted)[:, None]
-        blocks = [xp.concatenate([p.axes, p.reach[:, None]], axis=1) for p in self.profiles]
-        axes = xp.concatenate(blocks, axis=1) * readable
-        spreads = xp.stack([p.spread for p in self.profiles], axis=1) * readable
-        strips = table.strips(self.evidence.backend)
-        projected = xp.concatenate([table.values(genes) @ axes for genes in strips])
-        typical = xp.concatenate(
-            [table.measured[genes].astype(float) @ spreads for genes in strips]
-        )
-        placed, start = [], 0
-        for number, profile in enumerate(self.profiles):
-            end = start + len(profile.centre)
-            position = xp.ascontiguousarray(projected[:, start:end])
-            length = (position * position).sum(axis=1) - typical[:, number]
-            reach = _log_reach(xp, 1 + projected[:, end])
-            placed.append((position, position @ profile.centre, length, reach))
-            start = end + 1
-        return placed
+        table, backend, xp = self.evidence.table, self.evidence.backend, self.evidence.backend.xp
+        readable, count = xp.asarray(self._permitted)[:, None], len(self.profiles)
+        axes = [profile.axes for profile in self.profiles]
+        reaches = xp.stack([profile.reach for profile in self.profiles], axis=1)
+        weights = xp.concatenate([*axes, reaches], axis=1) * (readable * TO_UNIT_VARIANCE)
+        spreads = xp.stack([profile.spread for profile in self.profiles], axis=1) * readable
+        positions = [xp.empty((len(table.ranks), each.shape[1])) for each in axes]
+        expected, typical = xp.empty((2, count, len(table.ranks)))
+
+        def place(genes: slice) -> None:
+            projected, start = table.ranks[genes].astype(np.float64) @ weights, 0
+            for position in positions:
+                position[genes] = projected[:, start : start + position.shape[1]]
+                start += position.shape[1]
+            expected[:, genes] = projected[:, start:].T
+            typical[:, genes] = (table.measured[genes].astype(np.float64) @ spreads).T
+
+        backend.map(place, table.strips(backend))
+        return [
+            (position, position @ profile.centre, (position * position).sum(axis=1) - usual, reach)
+            for profile, position, usual, reach in zip(
+                self.profiles, positions, typical, _log_reach(xp, 1 + expected), strict=True
+            )
+        ]
 
 
 def _log_reach(xp: Any, expected: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.evidence.table import Table
 from gpu_starplast.numerics.pairs import spans
+from gpu_starplast.numerics.pooling import Pooling
 
 # Two values always correlate perfectly.
 MIN_COLUMNS = 3
@@ -19,12 +20,12 @@ class Shapes:
     backend: Backend
     experiments: list[str]  # those with enough columns
     patterns: Array  # centred and of unit length within each experiment, in whole 1 / GRID
-    pooling: Array  # sums columns by experiment
+    pool: Pooling  # sums columns by experiment
     known: Array  # a row a gene, by experiment
 
     def correlations(self, a: Array, b: Array) -> Array:
         """A row a pair, by experiment."""
-        return (self.patterns[a] * self.patterns[b]) @ self.pooling / np.float32(GRID**2)
+        return self.pool(self.patterns[a] * self.patterns[b]) / np.float32(GRID**2)
 
 
 def find_shapes(backend: Backend, table: Table) -> Shapes:
@@ -32,21 +33,22 @@ def find_shapes(backend: Backend, table: Table) -> Shapes:
     names, owners, sizes = np.unique(table.experiments, return_inverse=True, return_counts=True)
     wide = np.flatnonzero(sizes >= MIN_COLUMNS)
     columns = np.flatnonzero(np.isin(owners, wide))
-    pooling = xp.asarray((owners[columns, None] == wide).astype(float))
-    columns, owners = xp.asarray(columns), xp.asarray(np.searchsorted(wide, owners[columns]))
+    owners = np.searchsorted(wide, owners[columns])
+    pool, narrow_pool = (Pooling.of(xp, owners, kind) for kind in (np.float64, np.float32))
+    columns, owners = xp.asarray(columns), xp.asarray(owners)
     patterns = xp.empty((genes, len(columns)), dtype=np.float32)
     known = xp.empty((genes, len(wide)), dtype=bool)
 
     def fill(rows: slice) -> None:
         ranks = xp.take(table.ranks[rows], columns, axis=1).astype(np.float64)
         present = xp.take(table.measured[rows], columns, axis=1).astype(np.float64)
-        counts, sums = xp.maximum(present @ pooling, 1), ranks @ pooling
+        counts, sums = xp.maximum(pool(present), 1), pool(ranks)
         # Ranks lie on a grid, so all these sums are exact.
-        lengths = xp.sqrt(xp.maximum((ranks * ranks) @ pooling - sums * sums / counts, 1e-9))
+        lengths = xp.sqrt(xp.maximum(pool(ranks * ranks) - sums * sums / counts, 1e-9))
         ranks -= xp.take(sums / counts, owners, axis=1)
         patterns[rows] = xp.rint(ranks * xp.take(GRID / lengths, owners, axis=1) * present)
         known[rows] = counts >= MIN_COLUMNS
 
     if len(wide):
         backend.map(fill, spans(genes, backend.batch // (2 * len(columns))))
-    return Shapes(backend, names[wide].tolist(), patterns, pooling.astype(np.float32), known)
+    return Shapes(backend, names[wide].tolist(), patterns, narrow_pool, known)

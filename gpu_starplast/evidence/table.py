@@ -15,6 +15,8 @@ from gpu_starplast.numerics.ranks import as_ordered_integers, average_ranks
 
 # Enough genes at a time for the matrix product to reach its peak.
 COVARIANCE_GENES = 1024
+# Ranks without ties are uniform over a range of 1.
+TO_UNIT_VARIANCE = 12**0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,7 @@ class Table:
     def values(self, genes: Any) -> Array:
         """The ranks of some genes in float64, with a variance of 1 where a column has no ties."""
         values = self.ranks[genes].astype(np.float64)
-        values *= 12**0.5
+        values *= TO_UNIT_VARIANCE
         return values
 
     def strips(self, backend: Backend) -> list[slice]:

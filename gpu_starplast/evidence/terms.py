@@ -1,6 +1,7 @@
 """The features of a pair. Training, testing, calibration and queries all get them from a term."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,14 +17,19 @@ from gpu_starplast.numerics.spectral import Embedding
 Vector = NDArray[np.float64]
 
 
+# Gives `near` and `far`: whole for None, else enough of them for some genes' rows of the product.
+Paths = Callable[[Array | None], tuple[Sparse, Sparse]]
+
+
 @dataclass(eq=False)
 class Formula:
     """A model as whole-matrix operations, for scoring tiles of pairs. The logit is their sum."""
 
     own: Array  # own[a] + own[b]
-    edges: Array  # by edge number
-    products: list[tuple[Array, Array]] = field(default_factory=list)  # left[a] . right[b]
-    paths: list[tuple[float, Sparse, Sparse]] = field(default_factory=list)  # w log(1 + near @ far)
+    # A layer's strengths by edge number, its slope and what being recorded is worth.
+    layers: list[tuple[Array, float, float]] = field(default_factory=list)
+    products: list[tuple[Array, Array]] = field(default_factory=list)  # (w * rows[a]) . rows[b]
+    paths: list[tuple[float, Paths]] = field(default_factory=list)  # w log(1 + near @ far)
     classes: list[tuple[float, Array]] = field(default_factory=list)  # w where codes are equal
 
 
@@ -97,8 +103,7 @@ class Layers(Term):
         network = self.evidence.network
         for layer, (slope, base) in zip(self.sources, coefficients.reshape(-1, 2), strict=True):
             if slope or base:
-                strengths = network.strengths[network.layers.index(layer)].astype(np.float64)
-                formula.edges += slope * strengths + base * (strengths > 0)
+                formula.layers.append((network.strengths[network.layers.index(layer)], slope, base))
 
     def weights(self, coefficients: Vector, sample: Pairs, backend: Backend) -> Vector:
         """From the layers' sizes, as a sample, half of it edges, would miss the small ones."""
@@ -125,8 +130,7 @@ class Similarity(Term):
         return self.evidence.cosines.exact(pairs)[None]
 
     def fold_into(self, formula: Formula, coefficients: Vector) -> None:
-        unit_rows = self.evidence.cosines.scaled(np.float64)
-        formula.products.append((coefficients[0] * unit_rows, unit_rows))
+        formula.products.append((coefficients[0], self.evidence.cosines.scaled(np.float64)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,9 +151,13 @@ class SharedPartners(Term):
         return self.evidence.backend.xp.log1p(self.evidence.graph.adamic_adar(pairs))[None]
 
     def fold_into(self, formula: Formula, coefficients: Vector) -> None:
+        formula.paths.append((float(coefficients[0]), self._paths))
+
+    def _paths(self, genes: Array | None) -> tuple[Sparse, Sparse]:
         graph = self.evidence.graph
-        near = graph.matrix((graph.worth / FIXED_POINT)[graph.partners])
-        formula.paths.append((float(coefficients[0]), near, graph.matrix(graph.ones)))
+        near = graph if genes is None else graph.rows(genes)
+        far = graph if genes is None else graph.rows(near.partners)
+        return near.matrix(graph.worth[near.partners] / FIXED_POINT), far.matrix(far.ones)
 
 
 @dataclass(frozen=True, eq=False)
@@ -230,7 +238,7 @@ class Spectral(Term):
 
     def fold_into(self, formula: Formula, coefficients: Vector) -> None:
         weights = self.backend.xp.asarray(coefficients[self.embedding.groups])
-        formula.products.append((self.embedding.vectors * weights, self.embedding.vectors))
+        formula.products.append((weights, self.embedding.vectors))
 
     def values(self, pairs: Pairs) -> Array:
         return self.features(pairs).sum(axis=0)[None]

@@ -98,27 +98,31 @@ class Scorer:
 
     def rows(self, genes: Array) -> Array:
         """The logits of some genes against every gene."""
-        return self._all_tiles.exact_rows(genes)
+        graph = self.evidence.network.graph
+        return Tiles.of(self._kept_formula, graph, self.logits, asked=genes).exact_rows(genes)
 
     def tiles(self, members: Array, hidden: Array | None = None) -> Tiles:
         """The pairs among `members` (ascending), less the edges that `hidden` marks."""
-        xp, network = self.evidence.backend.xp, self.evidence.network
+        graph = self.evidence.network.graph
+        return Tiles.of(self._formula(), graph, self.logits, members=members, hidden=hidden)
+
+    def _formula(self) -> Formula:
         formula = Formula(
-            xp.full(self.evidence.genes, self.model.intercept / 2),
-            xp.zeros(network.strengths.shape[1]),
+            self.evidence.backend.xp.full(self.evidence.genes, self.model.intercept / 2)
         )
         for term, weights in self._terms:
             if weights.any():
                 term.fold_into(formula, weights)
-        return Tiles.of(formula, network.graph, members, hidden, self.logits)
+        return formula
 
     def _stacked(self, blocks: list[Array], pairs: Pairs) -> Array:
         xp = self.evidence.backend.xp
         return xp.concatenate([xp.zeros((0, len(pairs))), *blocks])
 
     @lazy
-    def _all_tiles(self) -> Tiles:
-        return self.tiles(self.evidence.backend.xp.arange(self.evidence.genes, dtype="int32"))
+    def _kept_formula(self) -> Formula:
+        """For queries. A build keeps none, as each can be twice the size of the table."""
+        return self._formula()
 
     @lazy
     def _terms(self) -> list[tuple[Term, Vector]]:

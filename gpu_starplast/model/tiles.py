@@ -9,7 +9,7 @@ from gpu_starplast.backend.protocol import Array, Backend, Sparse
 from gpu_starplast.evidence.terms import Formula
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
-from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.pairs import Pairs, spans
 
 # Above the logarithm of any sum of paths.
 LARGEST_LOG = 20
@@ -21,8 +21,8 @@ class Tiles:
 
     backend: Backend
     members: Array
-    left: Array
-    right: Array
+    own: Array
+    products: list[tuple[Array, Array]]
     paths: list[tuple[float, Sparse, Sparse]]
     classes: list[tuple[float, Array]]
     edges: tuple[Sparse, Sparse]  # as paths of one step
@@ -32,37 +32,43 @@ class Tiles:
     def of(
         formula: Formula,
         graph: Graph,
-        members: Array,
-        hidden: Array | None,
         logits: Callable[[Pairs], Array],
+        *,
+        members: Array | None = None,
+        hidden: Array | None = None,
+        asked: Array | None = None,
     ) -> "Tiles":
-        xp, own = graph.backend.xp, formula.own[:, None]
-        one = xp.ones(own.shape)
-        left, right = (
-            xp.concatenate(side, axis=1)[members]
-            for side in zip(*formula.products, (own, one), (one, own), strict=True)
-        )
-        places = xp.full(graph.genes, -1, dtype=np.int32)
-        places[members] = xp.arange(len(members), dtype=np.int32)
+        """The edges that `hidden` marks score minus infinity. Only the `asked` rows are right."""
+        xp, steps = graph.backend.xp, graph.backend.xp.arange(graph.genes + 1)
+        everyone = steps[:-1].astype(np.int32)
+        members = everyone if members is None else members
+        chosen = slice(None) if len(members) == graph.genes else members
 
         def among_members(matrix: Sparse) -> Sparse:
             if len(members) == graph.genes:
                 return matrix
+            places = xp.full(graph.genes, -1, dtype=np.int32)
+            places[members] = everyone[: len(members)]
             columns = places[matrix.columns]
             kept = xp.flatnonzero(columns >= 0)
             return Sparse(xp.searchsorted(kept, matrix.offsets), columns[kept], matrix.values[kept])
 
-        bonus = formula.edges if hidden is None else xp.where(hidden, -np.inf, formula.edges)
-        steps = xp.arange(graph.genes + 1)
-        identity = Sparse(steps, steps[:-1].astype(np.int32), one[:, 0])
+        near = graph if asked is None else graph.rows(asked)
+        bonus = among_members(near.matrix(near.edges))
+        paths = [(weight, *matrices(asked)) for weight, matrices in formula.paths if weight]
         return Tiles(
             graph.backend,
             members,
-            left,
-            right,
-            [(weight, near, among_members(far)) for weight, near, far in formula.paths if weight],
-            [(weight, codes[members]) for weight, codes in formula.classes],
-            (identity, among_members(graph.matrix(bonus[graph.edges]))),
+            formula.own[chosen],
+            [(weights, rows[chosen]) for weights, rows in formula.products],
+            [(weight, near, among_members(far)) for weight, near, far in paths],
+            [(weight, codes[chosen]) for weight, codes in formula.classes],
+            (
+                Sparse(steps, everyone, xp.ones(graph.genes)),
+                bonus._replace(
+                    values=_worth_of_edges(graph.backend, formula, bonus.values, hidden)
+                ),
+            ),
             logits,
         )
 
@@ -73,15 +79,15 @@ class Tiles:
     @lazy
     def error(self) -> float:
         """The worst case: a rounding for each addition, on the largest sums there can be."""
-        xp, bonus = self.backend.xp, self.edges[1].values
-        products = xp.abs(self.left) @ xp.abs(self.right).max(axis=0)
+        xp, bonus, (left, right) = self.backend.xp, self.edges[1].values, self._narrow
+        products = xp.abs(left) @ xp.abs(right).max(axis=0)
         largest = float(products.max()) + sum(abs(weight) for weight, _ in self.classes)
         largest += float(xp.abs(xp.where(xp.isfinite(bonus), bonus, 0)).max()) if len(bonus) else 0
         roundings = 0.0
         for weight, near, _ in self.paths:
             largest += abs(weight) * LARGEST_LOG
             roundings += abs(weight) * float((near.offsets[1:] - near.offsets[:-1]).max())
-        return (roundings + (self.left.shape[1] + 16) * largest) * 2.0**-24
+        return (roundings + (left.shape[1] + 16) * largest) * 2.0**-24
 
     def rough(self, rows: slice, columns: slice) -> Array:
         left, right = self._narrow
@@ -91,14 +97,23 @@ class Tiles:
         return self.logits(self.genes_of(pairs))
 
     def exact_rows(self, genes: Array) -> Array:
-        return self._completed(self.left[genes] @ self.right.T, genes, slice(0, self.genes))
+        tile = self.own[genes][:, None] + self.own
+        for weights, rows in self.products:
+            tile += (rows[genes] * weights) @ rows.T
+        return self._completed(tile, genes, slice(0, self.genes))
 
     def genes_of(self, pairs: Pairs) -> Pairs:
         return Pairs(self.members[pairs.a], self.members[pairs.b])
 
     @lazy
     def _narrow(self) -> tuple[Array, Array]:
-        return self.left.astype(np.float32), self.right.astype(np.float32)
+        """Two float32 matrices whose product is all the products, with each gene's own part."""
+        xp, ends = self.backend.xp, np.cumsum([2] + [rows.shape[1] for _, rows in self.products])
+        left, right = xp.ones((2, self.genes, int(ends[-1])), dtype=np.float32)
+        left[:, 0] = right[:, 1] = self.own
+        for (weights, rows), start, end in zip(self.products, ends, ends[1:], strict=False):
+            left[:, start:end], right[:, start:end] = rows * weights, rows
+        return left, right
 
     def _completed(self, tile: Array, rows: Array, columns: slice) -> Array:
         backend, genes = self.backend, self.members[rows]
@@ -112,3 +127,19 @@ class Tiles:
             tile += weight * ((codes[rows][:, None] == codes[columns]) & (codes[columns] >= 0))
         backend.add_paths(tile, genes, columns.start, *self.edges)
         return tile
+
+
+def _worth_of_edges(
+    backend: Backend, formula: Formula, numbers: Array, hidden: Array | None
+) -> Array:
+    worth = backend.xp.zeros(len(numbers))
+
+    def fill(part: slice) -> None:
+        for strengths, slope, base in formula.layers:
+            found = strengths[numbers[part]].astype(np.float64)
+            worth[part] += slope * found + base * (found > 0)
+        if hidden is not None:
+            worth[part] = backend.xp.where(hidden[numbers[part]], -np.inf, worth[part])
+
+    backend.map(fill, spans(len(numbers), backend.batch))
+    return worth

@@ -8,6 +8,7 @@ from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array, Backend, Sparse
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.ranges import expand
 
 # Adamic-Adar is summed in units of 2**-30: integer sums do not depend on their order.
 FIXED_POINT = 2**30
@@ -47,16 +48,27 @@ class Graph:
         return self.backend.xp.asarray(np.rint(FIXED_POINT / np.log(degrees)).astype(np.int64))
 
     def restricted(self, kept: Array) -> "Graph":
-        """The graph of the edges that `kept` marks, which keep their numbers."""
+        """The graph of the edges for which `kept` is not 0. They keep their numbers."""
         xp = self.backend.xp
-        entries = xp.flatnonzero(kept[self.edges])
+        entries = xp.flatnonzero(kept[self.edges].astype(bool, copy=False))
         offsets = xp.searchsorted(entries, self.offsets)
         return Graph(self.backend, offsets, self.partners[entries], self.edges[entries])
+
+    def rows(self, genes: Array) -> "Graph":
+        """The entries of these genes alone: a question about a few then costs next to nothing."""
+        xp = self.backend.xp
+        counts = xp.zeros(self.genes + 1, dtype=np.int64)
+        counts[1:][genes] = self.degrees[genes]
+        listed = xp.flatnonzero(counts[1:])
+        _, entries = expand(xp, self.offsets[listed], self.degrees[listed])
+        return Graph(self.backend, xp.cumsum(counts), self.partners[entries], self.edges[entries])
 
     def edge_numbers(self, pairs: Pairs) -> Array:
         """The number of each pair's edge, or -1."""
         entries = self.backend.find_entries(self.offsets, self.partners, pairs.a, pairs.b)
-        return self._edges_then_none[entries]
+        if not len(self.edges):
+            return entries
+        return self.backend.xp.where(entries < 0, -1, self.edges[entries])
 
     def contains(self, pairs: Pairs) -> Array:
         return self.backend.find_entries(self.offsets, self.partners, pairs.a, pairs.b) >= 0
@@ -81,8 +93,3 @@ class Graph:
     @lazy
     def ones(self) -> Array:
         return self.backend.xp.ones(len(self.partners))
-
-    @lazy
-    def _edges_then_none(self) -> Array:
-        xp = self.backend.xp
-        return xp.concatenate([self.edges, xp.full(1, -1, dtype=self.edges.dtype)])

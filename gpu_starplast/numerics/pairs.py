@@ -18,6 +18,8 @@ class Pairs:
         return len(self.a)
 
     def __getitem__(self, chosen: Any) -> "Pairs":
+        if getattr(chosen, "dtype", None) == "bool":
+            (chosen,) = chosen.nonzero()  # once, not for each end
         return Pairs(self.a[chosen], self.b[chosen])
 
     def ordered(self, xp: Any) -> "Pairs":

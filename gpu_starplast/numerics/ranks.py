@@ -1,4 +1,4 @@
-"""Ranks with ties averaged, and AUROC."""
+"""Ranks, with ties averaged."""
 
 from typing import Any
 
@@ -49,11 +49,3 @@ def beaten(xp: Any, scores: Array, ascending: Array) -> Array:
     """For each score, how many of `ascending` lie below it, ties counting half."""
     begin, end = tied_run(xp, scores, ascending)
     return (begin + end) * 0.5
-
-
-def auroc(xp: Any, positives: Array, negatives: Array) -> float:
-    """The chance that a positive outscores a negative, ties counting half; NaN without both."""
-    if not len(positives) or not len(negatives):
-        return float("nan")
-    wins = beaten(xp, xp.sort(positives), xp.sort(negatives)).sum()
-    return float(wins) / (len(positives) * len(negatives))

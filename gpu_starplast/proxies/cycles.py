@@ -10,8 +10,9 @@ from cpu_fallback.threads import thread_map
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.errors import InputError
 from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.ranges import even_slices, expand, run_bounds, sum_ranges
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.proxies.batch import Batch, even_slices, expand, run_bounds, sum_ranges
+from gpu_starplast.proxies.batch import Batch
 
 # The table of bits behind one graph's cycle basis. Only large graphs that are both dense and
 # without structure come near it.

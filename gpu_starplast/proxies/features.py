@@ -10,8 +10,9 @@ import pandas as pd
 
 from gpu_starplast.backend.choice import get_backend
 from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.numerics.ranges import expand
 from gpu_starplast.proxies import cycles, degrees, spectrum, subtrees
-from gpu_starplast.proxies.batch import Batch, expand
+from gpu_starplast.proxies.batch import Batch
 from gpu_starplast.proxies.collection import is_graph
 from gpu_starplast.proxies.sources import load_collection
 

@@ -12,7 +12,7 @@ from gpu_starplast.inputs.loading import load_dataset
 from gpu_starplast.inputs.manifest import suggest
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.proxies.batch import even_slices, expand, sum_ranges
+from gpu_starplast.numerics.ranges import even_slices, expand, sum_ranges
 from gpu_starplast.proxies.collection import GraphCollection, check_edge_count
 
 OVERLAP = (

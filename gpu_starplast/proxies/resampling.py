@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.pairs import spans
+from gpu_starplast.numerics.ranges import run_bounds, tally
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.proxies.batch import run_bounds, tally
 from gpu_starplast.proxies.separability import Contrast, membership
 
 CONFIDENCE = 0.95

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import spans
+from gpu_starplast.numerics.ranges import sum_ranges
 from gpu_starplast.numerics.ranks import average_ranks
-from gpu_starplast.proxies.batch import sum_ranges
 from gpu_starplast.proxies.subtrees import Subtrees
 
 # Values that agree to this many decimals are ties.

@@ -6,8 +6,9 @@ import numpy as np
 
 from cpu_fallback.portable import LOW_HALF, stable_order
 from gpu_starplast.backend.protocol import Array
+from gpu_starplast.numerics.ranges import expand, run_bounds, sum_ranges, tally
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.proxies.batch import Batch, expand, run_bounds, sum_ranges, tally
+from gpu_starplast.proxies.batch import Batch
 
 # The published definition: two rounds, 16-bit labels, 32 buckets.
 ROUNDS = 2

@@ -12,6 +12,7 @@ from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.evidence import gather_evidence
+from gpu_starplast.evidence.silence import quiet_genes
 from gpu_starplast.inputs.dataset import Dataset
 from gpu_starplast.model.crossvalidation import fit_folds, unread_fold
 from gpu_starplast.model.groundwork import lay_groundwork
@@ -76,7 +77,8 @@ def build(
             outcome = integrate(evidence, groundwork, folds, results, model)
         with stage("ranking pairs"):
             rankings = rank_pairs(evidence, outcome, settings, workers)
-            hit_rates = measure_hit_rates(evidence, folds, outcome, settings)
+            quiet = quiet_genes(backend, evidence.table) if search == "all" else None
+            hit_rates = measure_hit_rates(folds, outcome, quiet, settings.knn)
         with stage("reporting"):
             ranking, sample = rankings[ALL_LAYERS], groundwork.sample
             report = tabulate(data, banned, folds, shortfalls, outcome, ranking, sample, hit_rates)
@@ -95,6 +97,7 @@ def build(
                 evidence,
                 rankings,
                 record,
+                quiet,
             ).on_host()
     return Space(contents, report.with_record(record))
 

@@ -41,6 +41,7 @@ class Ranking:
     removed: tuple[Removal, ...]
     pairs: Pairs  # sorted, the lower gene first
     logits: Array
+    measured: Array  # whether any layer records the pair
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +53,13 @@ class Contents:
     evidence: Evidence
     rankings: dict[str, Ranking]  # by layer, and `ALL_LAYERS`
     record: dict[str, Any]  # version, backend, settings, checksums, seconds
+    found_quiet: Array | None = None  # spares working `quiet` out again
 
     @lazy
     def quiet(self) -> Array:
         """Marks the silent and thinly measured genes."""
+        if self.found_quiet is not None:
+            return self.found_quiet
         return quiet_genes(self.evidence.backend, self.evidence.table)
 
     def title(self, source: str) -> str:
@@ -97,8 +101,9 @@ class Contents:
 
     def on_host(self) -> "Contents":
         """Queries are small, so they run on the CPU whatever built the space."""
-        evidence, rankings = _moved((self.evidence, self.rankings), self.evidence.backend, {})
-        return replace(self, evidence=evidence, rankings=rankings)
+        held = (self.evidence, self.rankings, self.found_quiet)
+        evidence, rankings, quiet = _moved(held, self.evidence.backend, {})
+        return replace(self, evidence=evidence, rankings=rankings, found_quiet=quiet)
 
 
 def describe_sources(data: Dataset) -> dict[str, Source]:

@@ -11,7 +11,6 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.model.model import ALL_LAYERS, Scorer
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.space.contents import Contents
-from gpu_starplast.space.pair_table import best_first
 from gpu_starplast.space.settings import PER_GENE
 from gpu_starplast.space.shortlist import shortlist
 
@@ -38,12 +37,12 @@ class Request(NamedTuple):
 class Wanted:
     """Which pairs may be listed. The masks are by gene."""
 
-    recorded: Array  # by edge number
+    lacking: list[str]  # the layers that must not record them
     both: Array  # both genes must be among these
     either: Array  # and one among these
 
     def among(self, pairs: Pairs, logits: Array) -> tuple[Pairs, Array]:
-        kept = (
+        kept = np.flatnonzero(
             self.both[pairs.a] & self.both[pairs.b] & (self.either[pairs.a] | self.either[pairs.b])
         )
         return pairs[kept], logits[kept]
@@ -61,37 +60,32 @@ def choose_gaps(
     if per_module is None and (not per_gene or named is not None):
         per_module = 0
     network, settings = contents.evidence.network, contents.record["settings"]
-    recorded = network.recorded([layer] if layer else network.layers)
     both = scorer.evidence.known & (quiet | ~contents.quiet)
     either = both
     if named is not None:
         either = named & scorer.evidence.known
         both = either if within else both | either
-    wanted = Wanted(recorded, both, either)
+    wanted = Wanted([layer] if layer else network.layers, both, either)
 
     searched_all = settings["search"] == "all"
     stored = contents.rankings[layer if searched_all else ALL_LAYERS]
     pairs, logits = stored.pairs, stored.logits
-    # A layer's stored pairs are all gaps already.
-    if not layer or not searched_all:
-        # Searching the sorted keys, not the graph, spares a query the loading of Numba.
-        keys, edges = pairs.keys(), np.append(network.edges.keys(), -1)
-        places = np.searchsorted(edges[:-1], keys)
-        lacking = ~(recorded[places] & (edges[places] == keys))
+    if not layer:
+        lacking = np.flatnonzero(~stored.measured)
         pairs, logits = pairs[lacking], logits[lacking]
-    if layer and not searched_all:
+    elif not searched_all:
+        pairs = pairs[~network.recorded([layer])[network.graph.edge_numbers(pairs)]]
         logits = scorer.logits(pairs)
-    floors = _floors(len(both), pairs, logits, settings["knn"]) if searched_all else None
-    pairs, logits = wanted.among(pairs, logits)
 
     def listed(pairs: Pairs, logits: Array) -> tuple[Pairs, Array]:
-        order = best_first(pairs, logits)
-        order = order[shortlist(pairs[order], top, per_gene, per_module, exempt)]
+        order = shortlist(pairs, logits, top, per_gene, per_module, exempt)
         return pairs[order], logits[order]
 
     stored_suffice = named is None and (per_module != 0 or 0 < per_gene <= settings["knn"])
-    if floors is None or not top or stored_suffice:
-        return listed(pairs, logits)
+    if not searched_all or not top or stored_suffice:
+        return listed(*wanted.among(pairs, logits))
+    floors = _floors(len(both), pairs, logits, settings["knn"])
+    pairs, logits = wanted.among(pairs, logits)
     depth = top * (max(settings["knn"], 1) if per_gene or per_module else 1)
     while True:
         deep = _deepened(scorer, wanted, pairs, logits, floors, depth)
@@ -150,7 +144,8 @@ def _deepened(
     rows = np.flatnonzero(wanted.either[members])
     if not len(rows):
         return pairs, logits
-    tiles, keys = scorer.tiles(members, wanted.recorded), pairs.keys()
+    recorded = scorer.evidence.network.recorded(wanted.lacking)
+    tiles, keys = scorer.tiles(members, recorded), pairs.keys()
     for part in spans(len(rows), DEEP_BATCH // len(members)):
         tile = tiles.exact_rows(rows[part])
         tile[np.arange(len(tile)), rows[part]] = -np.inf

@@ -6,32 +6,32 @@ import pandas as pd
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evaluation.metrics import TOP
-from gpu_starplast.evidence.evidence import Evidence
-from gpu_starplast.evidence.silence import quiet_genes
 from gpu_starplast.model.integration import Outcome
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.search import best_partners
-from gpu_starplast.space.pair_table import best_first
-from gpu_starplast.space.settings import PER_GENE, Settings
+from gpu_starplast.space.settings import PER_GENE
 from gpu_starplast.space.shortlist import shortlist
 
 COLUMNS = ("layer", "top", "hits", "hit_rate", "base_rate")
 
 
 def measure_hit_rates(
-    evidence: Evidence, folds: list[Fold], outcome: Outcome, settings: Settings
+    folds: list[Fold], outcome: Outcome, quiet: Array | None, knn: int
 ) -> pd.DataFrame:
-    """The default gap list, made among the held-out genes by the model that never saw them."""
-    if settings.search != "all" or not settings.knn:
+    """The default gap list, made among the held-out genes by the model that never saw them.
+
+    `quiet` is None where no such list is made.
+    """
+    if quiet is None or not knn:
         return pd.DataFrame(columns=list(COLUMNS))
-    loud = ~quiet_genes(evidence.backend, evidence.table)
+    backend, loud = folds[0].evidence.backend, ~quiet
 
     def measure(fold: Fold) -> tuple[str, int, int, float, float]:
         scorer = Scorer(outcome.results[fold.name].models[outcome.ranking], fold.evidence)
-        return fold.layer, *_hit_rate(fold, scorer, loud, settings.knn)
+        return fold.layer, *_hit_rate(fold, scorer, loud, knn)
 
-    rows = evidence.backend.map(measure, [fold for fold in folds if fold.name in outcome.scorers])
+    rows = backend.map(measure, [fold for fold in folds if fold.name in outcome.scorers])
     return pd.DataFrame(rows, columns=list(COLUMNS))
 
 
@@ -48,8 +48,8 @@ def _hit_rate(fold: Fold, scorer: Scorer, loud: Array, knn: int) -> tuple[int, i
     pairs = tiles.genes_of(pairs).ordered(xp)
     is_edge = backend.to_host(fold.test.nulls.avoided[network.graph.edge_numbers(pairs)])
     keys, first = np.unique(backend.to_host(pairs.keys()), return_index=True)
-    order = best_first(Pairs.from_keys(keys), backend.to_host(logits)[first])
-    listed = first[order[shortlist(Pairs.from_keys(keys[order]), TOP, PER_GENE, None)]]
+    logits = backend.to_host(logits)[first]
+    listed = first[shortlist(Pairs.from_keys(keys), logits, TOP, PER_GENE, None)]
     own = network.edges[network.members(fold.layer)]
     base_rate = int((eligible[own.a] & eligible[own.b]).sum()) / (
         len(members) * (len(members) - 1) / 2

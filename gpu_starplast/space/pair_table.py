@@ -20,14 +20,6 @@ NAMED = 3
 EXPLAINED = 2**12
 
 
-def best_first(pairs: Pairs, logits: Array, top: int | None = None) -> Array:
-    """The positions of the `top` best. Logits equal but for round-off go by gene id."""
-    falling, among = -logits.round(10), np.arange(len(logits))
-    if top is not None and 0 < top < len(logits):
-        among = np.flatnonzero(falling <= np.partition(falling, top - 1)[top - 1])
-    return among[np.lexsort((pairs[among].keys(), falling[among]))][:top]
-
-
 def score_table(contents: Contents, pairs: Pairs, logits: Array) -> pd.DataFrame:
     ids = contents.genes.table["id"].array
     names, codes = _recorders(contents.evidence.network, pairs)

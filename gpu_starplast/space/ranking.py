@@ -30,7 +30,8 @@ def rank_pairs(
         elif layer == ALL_LAYERS:
             keys.append(nearest_keys(evidence, settings.knn, workers))
         pairs = Pairs.from_keys(backend.distinct(xp.concatenate(keys)))
-        return Ranking(scorer.model, scorer.evidence.removed, pairs, scorer.logits(pairs))
+        logits, measured = scorer.logits(pairs), network.graph.contains(pairs)
+        return Ranking(scorer.model, scorer.evidence.removed, pairs, logits, measured)
 
     # One after the other: each search shares its own tiles out among the workers.
     return {layer: rank(layer) for layer in outcome.scorers}

@@ -12,19 +12,35 @@ from gpu_starplast.space.settings import PER_MODULE
 # complexes; in a small dataset, a module has at most a twentieth of the genes.
 MODULE_GENES, MODULE_SHARE = 100, 20
 # Pairs turned into Python numbers at a time; a list is usually full within the first.
-CHUNK = 4096
+CHUNK = 2048
+# Sorting goes this many times deeper than reading, so that it is seldom done again.
+DEEPER = 8
+
+
+def best_first(pairs: Pairs, logits: Array, top: int | None = None) -> Array:
+    """The positions of the `top` best. Logits equal but for round-off go by gene id."""
+    falling, among = -logits.round(10), np.arange(len(logits))
+    if top is not None and 0 < top < len(logits):
+        among = np.flatnonzero(falling <= np.partition(falling, top - 1)[top - 1])
+    return among[np.lexsort((pairs[among].keys(), falling[among]))][:top]
 
 
 def shortlist(
-    ranked: Pairs, top: int, per_gene: int, per_module: int | None, exempt: Collection[int] = ()
+    pairs: Pairs,
+    logits: Array,
+    top: int,
+    per_gene: int,
+    per_module: int | None,
+    exempt: Collection[int] = (),
 ) -> Array:
-    """The positions of the first `top` pairs within the caps.
+    """The positions of the best `top` pairs within the caps, best first.
 
     A cap of 0 is none, and the `exempt` genes have none. Without `per_module`, that cap is the
     default one, doubled as often as it takes to fill the list.
     """
-    if not len(ranked) or (not per_gene and per_module == 0):
-        return np.arange(min(top, len(ranked)))
+    if not len(pairs) or (not per_gene and per_module == 0):
+        return best_first(pairs, logits, top)
+    ranked = _Ranked(pairs, logits)
     cap = max(PER_MODULE, top // MODULE_SHARE) if per_module is None else per_module
     while True:
         chosen, turned_away = _within_caps(ranked, top, per_gene or top, cap or top, exempt)
@@ -34,19 +50,19 @@ def shortlist(
 
 
 def _within_caps(
-    ranked: Pairs, top: int, per_gene: int, per_module: int, exempt: Collection[int]
+    ranked: "_Ranked", top: int, per_gene: int, per_module: int, exempt: Collection[int]
 ) -> tuple[list[int], bool]:
     """Also whether the cap on modules turned a pair away.
 
     Modules grow by single linkage of all the pairs met so far, listed or not.
     """
-    present = np.bincount(np.concatenate([ranked.a, ranked.b]))
+    present = ranked.listings
     largest = np.clip(np.count_nonzero(present) // MODULE_SHARE, PER_MODULE, MODULE_GENES).item()
     module = list(range(len(present)))
     members: dict[int, list[int]] = {}
     of_gene, of_module = [0] * len(module), [0] * len(module)
     chosen, turned_away = list[int](), False
-    for position, (a, b) in enumerate(_each(ranked)):
+    for position, a, b in ranked:
         if len(chosen) == top:
             break
         first, second = module[a], module[b]
@@ -71,6 +87,17 @@ def _within_caps(
     return chosen, turned_away
 
 
-def _each(pairs: Pairs) -> Iterator[tuple[int, int]]:
-    for part in spans(len(pairs), CHUNK):
-        yield from zip(pairs.a[part].tolist(), pairs.b[part].tolist(), strict=True)
+class _Ranked:
+    """Each pair's position and genes, best first. Only as many are sorted as are read."""
+
+    def __init__(self, pairs: Pairs, logits: Array) -> None:
+        self.listings = np.bincount(np.concatenate([pairs.a, pairs.b]))
+        self._pairs, self._logits, self._order = pairs, logits, np.arange(0)
+
+    def __iter__(self) -> Iterator[tuple[int, int, int]]:
+        for part in spans(len(self._pairs), CHUNK):
+            if len(self._order) < part.stop:
+                self._order = best_first(self._pairs, self._logits, DEEPER * part.stop)
+            positions = self._order[part]
+            pairs = self._pairs[positions]
+            yield from zip(positions.tolist(), pairs.a.tolist(), pairs.b.tolist(), strict=True)

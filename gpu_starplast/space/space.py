@@ -13,19 +13,22 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.inputs.genes import Genes
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.logistic import sigmoid
-from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.space.contents import ALL_LAYERS, Contents, choose_layer
 from gpu_starplast.space.expansion import Expansion, expand
 from gpu_starplast.space.gaps import Request, choose_gaps, named_genes
 from gpu_starplast.space.graphs import GeneGraph, choose_graph
-from gpu_starplast.space.pair_table import best_first, evidence_table, pair_table, score_table
+from gpu_starplast.space.pair_table import evidence_table, pair_table, score_table
 from gpu_starplast.space.report import Report
+from gpu_starplast.space.shortlist import best_first
 from gpu_starplast.space.storage import read_space, write_space
 
 if TYPE_CHECKING:
     from gpu_starplast.space.annotation_tables import Annotation
 
 KINDS = ("measured", "inferred")
+# Pairs scored at a time for the neighbours of many genes.
+ROW_CELLS = 2**21
 
 
 class Space:
@@ -54,12 +57,14 @@ class Space:
         _require_count("k", k)
         scorer = self.scorer(layer)
         asked = self.genes.find_all([genes] if isinstance(genes, str) else genes)
-        known = np.flatnonzero(scorer.evidence.known).astype(np.int32)
-        found = [Pairs(known[:0], known[:0])]
-        for gene in pd.unique(asked[scorer.evidence.known[asked]]):
-            others = known[known != gene]
-            pairs = Pairs(np.full_like(others, gene), others)
-            found.append(pairs[best_first(pairs, scorer.rows(np.array([gene]))[0, others], k)])
+        asked, known = pd.unique(asked[scorer.evidence.known[asked]]), scorer.evidence.known
+        found = [Pairs(asked[:0], asked[:0])]
+        for part in spans(len(asked), ROW_CELLS // len(known)):
+            for gene, logits in zip(asked[part], scorer.rows(asked[part]), strict=True):
+                others = np.flatnonzero(known).astype(np.int32)
+                others = others[others != gene]
+                pairs = Pairs(np.full_like(others, gene), others)
+                found.append(pairs[best_first(pairs, logits[others], k)])
         pairs = Pairs.join(np, found)
         return pair_table(self.contents, scorer, pairs, scorer.logits(pairs))
 
@@ -102,9 +107,7 @@ class Space:
         if kind is not None:
             if kind not in KINDS:
                 raise InputError(f"kind must be {' or '.join(KINDS)}, not {kind!r}.")
-            # The graph's own look-up of this many pairs would wait for Numba to load.
-            edges = self.contents.evidence.network.edges
-            chosen = np.isin(pairs.keys(), edges.keys(), assume_unique=True) == (kind == "measured")
+            chosen = ranking.measured == (kind == "measured")
             pairs, logits = pairs[chosen], logits[chosen]
         order = best_first(pairs, logits, top)
         return pair_table(self.contents, self.scorer(), pairs[order], logits[order])
@@ -206,9 +209,13 @@ class Space:
         return pairs
 
 
-def load_space(path: str | Path) -> Space:
-    """Open a file written by `Space.save` or `gpu-starplast build`."""
-    return Space(*read_space(path))
+def load_space(path: str | Path, *, mapped: bool = False) -> Space:
+    """Open a file written by `Space.save` or `gpu-starplast build`.
+
+    `mapped` opens a large file faster, by leaving its arrays on disk. Nothing may then write into
+    the file while the space is in use.
+    """
+    return Space(*read_space(path, mapped=mapped))
 
 
 def _require_count(name: str, value: int) -> None:

@@ -1,10 +1,11 @@
 """The saved space. docs/saved-space.md describes the format; change both together."""
 
+import struct
 from dataclasses import asdict
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -23,21 +24,23 @@ from gpu_starplast.model.model import Learned, Model
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.spectral import Embedding
-from gpu_starplast.space.archive import read_document, write_archive
+from gpu_starplast.space.archive import read_archive, read_head, write_archive
 from gpu_starplast.space.contents import Contents, Ranking, Source
+from gpu_starplast.space.migrations import migrate
 from gpu_starplast.space.report import Report
 
-FORMAT, VERSION = "gpu-starplast space", 1
+FORMAT, VERSION = "gpu-starplast space", 2
 
 # What zipfile, NumPy, Arrow and the code below raise on bytes that are not what was written.
 _DAMAGE = (
     *(BadZipFile, EOFError, KeyError, MemoryError, NotImplementedError, OSError, RuntimeError),
-    *(SyntaxError, TokenError, TypeError, ValueError),
+    *(SyntaxError, TokenError, TypeError, ValueError, struct.error),
 )
 
 
 def write_space(path: str | Path, contents: Contents, report: Report) -> None:
     evidence, network = contents.evidence, contents.evidence.network
+    graph = network.graph
     document = {
         "format": FORMAT,
         "format_version": VERSION,
@@ -54,12 +57,14 @@ def write_space(path: str | Path, contents: Contents, report: Report) -> None:
             "b": network.edges.b,
             "strengths": network.strengths,
         },
+        "graph": {"offsets": graph.offsets, "partners": graph.partners, "edges": graph.edges},
         "table": {
             "columns": evidence.table.columns,
             "experiments": evidence.table.experiments,
             "ranks": evidence.table.ranks,
             "measured": evidence.table.measured,
         },
+        "quiet": contents.quiet,
         "shared_labels": evidence.labels,
         "rankings": {key: _stored_ranking(each) for key, each in contents.rankings.items()},
         "report": {"facts": report.facts, "notes": report.notes, "tables": report.tables},
@@ -68,18 +73,18 @@ def write_space(path: str | Path, contents: Contents, report: Report) -> None:
         write_archive(scratch, document)
 
 
-def read_space(path: str | Path) -> tuple[Contents, Report]:
+def read_space(path: str | Path, *, mapped: bool) -> tuple[Contents, Report]:
     if not Path(path).is_file():
         raise InputError(
             f"There is no space at {path}. Make one with: gpu-starplast build DATASET -o my.space"
         )
     try:
-        with ZipFile(path) as archive:
-            head = read_document(archive, members=False)
+        with Path(path).open("rb") as file:
+            head = read_head(file)
             if head["format"] != FORMAT:
                 raise BadZipFile("it holds something else")
             if head["format_version"] <= VERSION:
-                return _restored(read_document(archive, members=True))
+                return _restored(migrate(read_archive(file, mapped=mapped)))
     except PermissionError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except _DAMAGE as error:
@@ -92,17 +97,18 @@ def read_space(path: str | Path) -> tuple[Contents, Report]:
 
 
 def _stored_ranking(ranking: Ranking) -> dict[str, Any]:
-    model, learned = ranking.model, ranking.model.learned
+    model, learned, walk = ranking.model, ranking.model.learned, ranking.model.learned.walk
     return {
         "intercept": model.intercept,
         "coefficients": {name: values.tolist() for name, values in model.coefficients.items()},
         "embedding": learned.embedding and vars(learned.embedding),
-        "walk": learned.walk and {"weights": learned.walk.weights, "vectors": learned.walk.vectors},
+        "walk": walk and {"weights": walk.weights, "totals": walk.totals, "vectors": walk.vectors},
         "profiles": [vars(profile) for profile in learned.profiles],
         "removed": [asdict(removal) for removal in ranking.removed],
         "a": ranking.pairs.a,
         "b": ranking.pairs.b,
         "logits": ranking.logits,
+        "measured": ranking.measured,
     }
 
 
@@ -118,13 +124,13 @@ def _restored_ranking(stored: dict[str, Any], network: Network) -> Ranking:
         learned,
     )
     removed = tuple(Removal(**removal) for removal in stored["removed"])
-    return Ranking(model, removed, Pairs(stored["a"], stored["b"]), stored["logits"])
+    pairs = Pairs(stored["a"], stored["b"])
+    return Ranking(model, removed, pairs, stored["logits"], stored["measured"])
 
 
 def _restored(stored: dict[str, Any]) -> tuple[Contents, Report]:
     genes, layers = Genes(stored["genes"], stored["aliases"]), stored["network"]
-    edges = Pairs(layers["a"], layers["b"])
-    graph = Graph.from_edges(NumpyBackend(), len(genes), edges)
+    edges, graph = Pairs(layers["a"], layers["b"]), Graph(NumpyBackend(), **stored["graph"])
     network = Network(layers["layers"], layers["sizes"], edges, graph, layers["strengths"])
     sources = {
         name: Source(**each | {key: tuple(each[key]) for key in ("built_from", "columns")})
@@ -138,5 +144,6 @@ def _restored(stored: dict[str, Any]) -> tuple[Contents, Report]:
         Evidence(network, Table(**stored["table"]), stored["shared_labels"]),
         {key: _restored_ranking(each, network) for key, each in stored["rankings"].items()},
         stored["record"],
+        stored["quiet"],
     )
     return contents, Report(**stored["report"])

@@ -90,7 +90,7 @@ def _weights(data: Dataset, scorers: dict[str, Scorer], sample: Pairs) -> dict[s
 
 
 def _sizes(data: Dataset, evidence: Evidence, ranking: Ranking) -> dict[str, Any]:
-    measured = int(evidence.graph.contains(ranking.pairs).sum())
+    measured = int(ranking.measured.sum())
     return {
         "dataset": data.name,
         "genes": evidence.genes,

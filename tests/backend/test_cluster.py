@@ -134,7 +134,7 @@ def test_a_parcel_holds_no_cache_and_a_reply_nothing_it_was_sent():
 
     arrived, theirs = unpack(sent.pickled, [array.copy() for array in sent.arrays], there)
     assert arrived.backend is there
-    reply = Parcel(Walk(arrived.network, np.arange(3), arrived.table.ranks), there, theirs)
+    reply = Parcel(Walk(arrived.network, np.arange(3), None, arrived.table.ranks), there, theirs)
     assert [array.size for array in reply.arrays] == [3]
     walk, _ = unpack(reply.pickled, reply.arrays, here, sent.contents)
     assert walk.network is evidence.network and walk.vectors is evidence.table.ranks

@@ -74,6 +74,9 @@ def test_tiles_agree_with_pairs_within_their_stated_error(space):
         network, expected = scorer.evidence.network, dense(scorer)
         apart = ~np.eye(400, dtype=bool)
         assert_allclose(scorer.rows(np.arange(400))[apart], expected[apart], atol=1e-10)
+        for gene in (0, 77, 399):
+            row = scorer.rows(np.array([gene]))[0]
+            assert_allclose(row[apart[gene]], expected[gene, apart[gene]], atol=1e-10)
 
         hidden = network.recorded(["coexpression"])
         edges = network.edges[hidden[:-1]]

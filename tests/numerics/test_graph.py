@@ -37,6 +37,18 @@ def test_a_restricted_graph_keeps_its_edge_numbers(backend, graph, share):
 
 
 @each_graph
+@pytest.mark.parametrize("count", [0, 1, 9])
+def test_the_rows_of_some_genes_leave_the_others_empty(backend, graph, count):
+    genes = np.random.default_rng(2).integers(len(graph), size=count).astype(np.int32)
+    whole = upload_graph(backend, graph)
+    built = whole.rows(backend.xp.asarray(genes))
+    expected = [sorted(graph[gene]) if gene in genes else [] for gene in range(len(graph))]
+    assert partner_lists(built) == expected
+    pairs = upload_pairs(backend, [pair for pair in every_pair(graph) if pair[0] in genes])
+    assert built.edge_numbers(pairs).tolist() == whole.edge_numbers(pairs).tolist()
+
+
+@each_graph
 def test_adamic_adar_is_networkx_s(backend, graph):
     asked = every_pair(graph)
     found = upload_graph(backend, graph).adamic_adar(upload_pairs(backend, asked))

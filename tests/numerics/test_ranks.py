@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 
-from gpu_starplast.numerics.ranks import as_ordered_integers, auroc, average_ranks, tied_run
+from gpu_starplast.numerics.ranks import as_ordered_integers, average_ranks, beaten, tied_run
 
 
 @pytest.mark.parametrize("shape", [(0, 4), (3, 0), (1, 1), (5, 1), (4, 50)])
@@ -15,13 +15,13 @@ def test_average_ranks_are_scipy_s(backend, shape, values):
 
 @pytest.mark.parametrize("levels", [1, 3, 10**6])
 @pytest.mark.parametrize("sizes", [(1, 1), (40, 7), (7, 90)])
-def test_auroc_counts_every_comparison(backend, levels, sizes):
+def test_beaten_counts_every_comparison(backend, levels, sizes):
     random = np.random.default_rng(levels)
     positives, negatives = (random.integers(0, levels, size) / levels for size in sizes)
-    expected = np.mean([(p > n) + (p == n) / 2 for p in positives for n in negatives])
+    expected = [sum((p > n) + (p == n) / 2 for n in negatives) for p in positives]
     round_off = random.normal(size=sizes[0]) * 1e-13
-    scores = map(backend.xp.asarray, (positives + round_off, negatives))
-    assert auroc(backend.xp, *scores) == pytest.approx(expected, abs=1e-15)
+    scores = map(backend.xp.asarray, (positives + round_off, np.sort(negatives)))
+    assert beaten(backend.xp, *scores).tolist() == expected
 
 
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
@@ -37,8 +37,3 @@ def test_tied_runs(backend, ascending):
     begin, end = tied_run(backend.xp, backend.xp.asarray(scores), backend.xp.asarray(ascending))
     assert begin.tolist() == [sum(round(x, 6) < score for x in ascending) for score in scores]
     assert end.tolist() == [sum(round(x, 6) <= score for x in ascending) for score in scores]
-
-
-def test_auroc_needs_both_classes(backend):
-    some, none = backend.xp.ones(3), backend.xp.ones(0)
-    assert np.isnan([auroc(backend.xp, some, none), auroc(backend.xp, none, some)]).all()

@@ -14,7 +14,6 @@ from gpu_starplast.evidence import guard
 from gpu_starplast.model.calibration import Gate
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.numerics.ranks import auroc
 from gpu_starplast.space.settings import MODELS
 from tests.support.organisms import (
     all_pairs,
@@ -118,7 +117,8 @@ def test_the_model_that_ranks_gives_the_reported_figures_without_a_layers_source
     edges, others = (logits[held_out.parts[part]] for part in (EDGES, "degree_matched"))
     reported = space.report.per_layer().set_index(["layer", "model", "null"])
     reported = reported.loc["coexpression", "integrated", "degree_matched"]
-    assert reported["auroc"] == pytest.approx(auroc(np, edges, others))
+    leads = (edges[:, None] - others).round(9)
+    assert reported["auroc"] == pytest.approx(np.mean(1 + np.sign(leads)) / 2)
     assert reported["brier"] == pytest.approx(np.mean(np.r_[expit(-edges), expit(others)] ** 2))
 
 

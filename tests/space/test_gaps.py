@@ -111,10 +111,22 @@ def test_a_module_is_capped_however_many_genes_it_has(per_module, listed):
     """All pairs of 60 genes come first, then 1,000 unrelated pairs."""
     unrelated = Pairs(*np.arange(100, 2100, dtype=np.int32).reshape(2, -1))
     ranked = Pairs.join(np, [all_pairs(60), unrelated])
-    chosen = ranked[shortlist(ranked, 50, PER_GENE, per_module)]
+    chosen = ranked[
+        shortlist(ranked, -np.arange(len(ranked), dtype=float), 50, PER_GENE, per_module)
+    ]
     assert len(chosen) == 50
     assert (chosen.b < 60).sum() == listed
     assert np.bincount(np.r_[chosen.a, chosen.b]).max() <= PER_GENE
+
+
+@pytest.mark.parametrize("per_module", [None, 3])
+def test_sorting_only_as_deep_as_is_read_gives_the_same_list(per_module, monkeypatch):
+    pairs, rng = all_pairs(200), np.random.default_rng(0)
+    logits = rng.normal(size=len(pairs)).round(1) - pairs.a / 20
+    whole = shortlist(pairs, logits, 150, 2, per_module)
+    monkeypatch.setattr("gpu_starplast.space.shortlist.CHUNK", 7)
+    assert shortlist(pairs, logits, 150, 2, per_module).tolist() == whole.tolist()
+    assert (np.diff(logits[whole]) <= 1e-9).all()
 
 
 def test_ribosomes_do_not_fill_the_default_list_of_toxoplasma():

@@ -5,11 +5,13 @@ Never write these files again: add new ones when the format changes.
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import gpu_starplast as gs
 from gpu_starplast.space.storage import VERSION
+from tests.support.organisms import assert_same_answers
 
 SAVED = sorted((Path(__file__).parent / "released").glob("*.space"))
 
@@ -29,3 +31,17 @@ def test_a_released_space_gives_its_old_answers(path):
     assert len(space.neighbours("G000001")) == 10
     assert len(space.gaps(5)) == 5
     assert "integrated" in set(space.report.frame()["model"])
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_what_a_migration_works_out_is_what_a_build_would_store(path, tmp_path):
+    opened = gs.load_space(path)
+    opened.save(tmp_path / "again.space")
+    space = gs.load_space(tmp_path / "again.space")
+    assert_same_answers(opened, space, tolerance=0)
+    edges = space.contents.evidence.network.edges
+    for ranking in space.contents.rankings.values():
+        assert (ranking.measured == np.isin(ranking.pairs.keys(), edges.keys())).all()
+        if walk := ranking.model.learned.walk:
+            ends, weights = np.r_[edges.a, edges.b], np.tile(walk.weights[:-1], 2)
+            assert (walk.totals == np.bincount(ends, weights, len(space.genes))).all()

@@ -39,14 +39,32 @@ def rewritten(path, change):
     return path
 
 
+@pytest.mark.parametrize("mapped", [False, True])
 @pytest.mark.parametrize(("model", "search"), MODES)
-def test_a_saved_space_gives_the_same_answers(model, search, tmp_path):
+def test_a_saved_space_gives_the_same_answers(model, search, mapped, tmp_path):
     space = planted_space(model, search)
     space.save(tmp_path / "my.space")
-    loaded = gs.load_space(tmp_path / "my.space")
+    loaded = gs.load_space(tmp_path / "my.space", mapped=mapped)
     assert_same_answers(space, loaded, tolerance=0)
     assert loaded.report.facts == space.report.facts
     assert loaded.contents.record["settings"]["model"] == model
+
+
+def test_an_open_space_outlives_a_file_that_is_written_over(small, saved):
+    loaded = gs.load_space(saved)
+    saved.write_bytes(bytes(saved.stat().st_size))
+    assert_same_answers(small, loaded, tolerance=0)
+
+
+def test_arrays_are_used_where_they_lie_and_the_file_stays_an_ordinary_zip(saved):
+    network = gs.load_space(saved, mapped=True).contents.evidence.network
+    for array in (network.strengths, network.graph.offsets, network.edges.a):
+        assert not array.flags.owndata
+        assert array.ctypes.data % 64 == 0
+    with zipfile.ZipFile(saved) as archive:
+        assert archive.testzip() is None
+        name = json.loads(archive.read("space.json"))["network"]["a"]["\0member"]
+        assert np.load(archive.open(name)).tolist() == network.edges.a.tolist()
 
 
 def test_a_loaded_space_saves_to_the_same_bytes(small, saved):
@@ -92,15 +110,17 @@ def test_a_path_that_cannot_be_written_is_refused(small, tmp_path, name, message
         small.save(tmp_path / name)
 
 
+@pytest.mark.parametrize("mapped", [False, True])
 @pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.9999])
-def test_a_truncated_file_is_refused(saved, share):
+def test_a_truncated_file_is_refused(saved, share, mapped):
     whole = saved.read_bytes()
     saved.write_bytes(whole[: int(share * len(whole))])
     with pytest.raises(gs.InputError, match=r"my\.space is damaged"):
-        gs.load_space(saved)
+        gs.load_space(saved, mapped=mapped)
 
 
-def test_a_flipped_bit_is_refused_or_changes_nothing(small, saved):
+@pytest.mark.parametrize("mapped", [False, True])
+def test_a_flipped_bit_is_refused_or_changes_nothing(saved, mapped):
     """Anywhere in the file, and in each byte of one member's entry in the zip's directory."""
     whole, rng, refused = saved.read_bytes(), np.random.default_rng(0), 0
     entry = whole.rindex(b"PK\x01\x02")
@@ -108,7 +128,7 @@ def test_a_flipped_bit_is_refused_or_changes_nothing(small, saved):
     for place, bit in flips + [(entry + offset, 8) for offset in range(46)]:
         saved.write_bytes(whole[:place] + bytes([whole[place] ^ bit]) + whole[place + 1 :])
         try:
-            gs.load_space(saved).save(saved)
+            gs.load_space(saved, mapped=mapped).save(saved)
         except gs.InputError:
             refused += 1
         else:
