@@ -63,10 +63,9 @@ class _Assembly:
     ) -> None:
         for source, layer in self._surviving(jobs):
             about = _provenance(entry)
+            # A kind given to a whole file does not free its text mining.
             if len(jobs) > 1 and layer.kind == "literature":
-                about.pop(
-                    "kind", None
-                )  # a kind given to a whole file does not free its text mining
+                about.pop("kind", None)
             own = self._name(name, source.part if len(jobs) > 1 else "")
             self.layers[own] = replace(layer, name=own, **about)
 

@@ -31,7 +31,7 @@ def align(rows: GeneRows, genes: Genes, pool: Executor) -> GeneRows:
     repeated, absent = named[counts[numbers[named]] > 1], np.flatnonzero(counts == 0)
     in_order = np.array_equal(numbers, np.arange(len(genes)))
     values = np.empty((len(rows.columns), len(genes)), rows.values[:0].dtype)
-    step = max(1, _BLOCK // len(numbers))
+    step = max(1, _BLOCK // max(len(numbers), len(genes)))
 
     def fill(start: int) -> int:
         """Put a few columns in their place, and count their infinite values."""
@@ -48,7 +48,7 @@ def align(rows: GeneRows, genes: Genes, pool: Executor) -> GeneRows:
         return infinite
 
     filled = pool.map(fill, range(0, len(values), step))
-    classified = list(map(as_classes, rows.labels.values()))
+    classified = pool.map(as_classes, rows.labels.values())
     if infinite := sum(filled):
         rows.note(f"infinite values, read as their column's extreme: {infinite:,}.")
     ids = as_text(genes.table["id"])

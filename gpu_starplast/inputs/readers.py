@@ -164,7 +164,7 @@ def _each(tables: list[Table], read: Callable[[Table], list[S]]) -> list[S]:
                 source.choices = {**source.choices, "sheet": table.sheet}
         sources += found
     if failures and not sources:
-        raise InputError(" ".join(map(str, failures[:3]))) from None
+        raise InputError(" ".join(dict.fromkeys(map(str, failures[:3])))) from None
     for failure in failures:
         sources[0].notes.append(f"Left out: {failure}")
     return sources

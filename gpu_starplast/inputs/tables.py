@@ -46,7 +46,7 @@ def _read_parquet(file: File) -> Table:
         # Text stays dictionary-encoded, so that each gene's name is looked up once.
         schema = map(about.schema.column, range(about.num_columns))
         texts = [column.path for column in schema if column.physical_type == "BYTE_ARRAY"]
-        reader = pq.ParquetFile(stream, metadata=about, read_dictionary=texts)
+        reader = pq.ParquetFile(stream, metadata=about, read_dictionary=texts, pre_buffer=False)
         cells = reader.read(use_threads=about.num_rows * about.num_columns > _THREADED_CELLS)
     return typed_table(cells, origin)
 

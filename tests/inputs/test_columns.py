@@ -167,3 +167,15 @@ def test_a_table_of_text_is_said_to_add_no_measurement(organism, write):
 def test_a_column_called_group_is_announced(organism, write):
     data = organism(tables=[write("t.csv", chain("gene_id,Group,x", "{a},up,1.{n}"))])
     assert "column Group are held out together" in data.notes[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_are_aligned_alike_in_blocks_of_any_size(monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.choice([1, 2, 5, np.nan, np.inf], (30, 7)), columns=list("cdefghk"))
+    ids = pd.Series(rng.choice(IDS[:10], 30), name="gene_id")
+    finite = frame.replace(np.inf, np.nan)
+    expected = frame.clip(upper=finite.max(), axis=1).groupby(ids).median().reindex(IDS[:12])
+    monkeypatch.setattr("gpu_starplast.inputs.columns._BLOCK", 60)
+    data = gs.Dataset.from_frames(tables=[frame.assign(gene_id=ids)], genes=IDS[:12])
+    np.testing.assert_array_equal(data.measurements, expected)

@@ -135,6 +135,11 @@ def test_orthogroups_in_any_column_order(write, assert_same, kind):
         assert_same(gs.load_dataset(**{kind: [moved]}), clean)
 
 
+def test_rows_with_no_orthogroup_are_not_one_group(write, edges_of):
+    path = write("o.tsv", "Orthogroup\tA\nOG1\tA1, A2\n\tA3\n\tA4\nOG2\tA5\n")
+    assert list(edges_of(gs.load_dataset(edges=[path]))) == [("A1", "A2")]
+
+
 def test_a_table_with_an_orthogroup_column_keeps_its_labels(write):
     data = gs.load_dataset(tables=[write("t.csv", "orf_x,orthogroup,site\nA1,OG1,ER\nA2,OG2,ER\n")])
     assert data.labels["site"].tolist() == ["ER", "ER"]

@@ -65,12 +65,13 @@ def read_orthogroups(table: Table, entry: Entry, known: Genes | None) -> GeneRow
         table.note(f"read {chosen} of its {len(species)} species. Set species to read another.")
     names = tidy(lists[chosen].flatten())
     groups = _plain_column(table, _group_column(table) or table.names[0])
-    groups = groups.take(lists[chosen].value_parent_indices())
+    groups = tidy(groups).take(lists[chosen].value_parent_indices())
+    kept = flags(names.is_valid()) & flags(groups.is_valid())
     return GeneRows(
         origin=table.origin,
-        names=names.drop_null(),
-        values=np.empty((0, len(names) - names.null_count), np.float32),
-        labels={"orthogroup": groups.filter(names.is_valid())},
+        names=names.filter(kept),
+        values=np.empty((0, int(kept.sum())), np.float32),
+        labels={"orthogroup": groups.filter(kept)},
         group="orthogroup",
         choices={"species": chosen},
     )
