@@ -32,7 +32,10 @@ def neighbourhood(
     layer: LayerName = None,
 ) -> None:
     """A gene among its nearest genes: measured links solid, inferred ones dashed."""
-    _draw(output, lambda: gs.plot_neighbourhood(gs.load_space(space), gene, k, layer=layer))
+    _draw(
+        output,
+        lambda: gs.plot_neighbourhood(gs.load_space(space, mapped=True), gene, k, layer=layer),
+    )
 
 
 @plot.command()
@@ -46,14 +49,17 @@ def evidence(
 ) -> None:
     """What each source contributes to one pair's probability."""
     _draw(
-        output, lambda: gs.plot_evidence(gs.load_space(space), gene_a, gene_b, layer=layer, top=top)
+        output,
+        lambda: gs.plot_evidence(
+            gs.load_space(space, mapped=True), gene_a, gene_b, layer=layer, top=top
+        ),
     )
 
 
 @plot.command()
 def nulls(space: SpaceFile, output: Picture, layer: HiddenLayer = None) -> None:
     """Each model's AUROC against the three nulls, with intervals."""
-    _draw(output, lambda: gs.plot_nulls(gs.load_space(space), layer=layer))
+    _draw(output, lambda: gs.plot_nulls(gs.load_space(space, mapped=True), layer=layer))
 
 
 @plot.command()
@@ -65,19 +71,19 @@ def layers(
     ] = False,
 ) -> None:
     """How well each held-out layer is found again, with intervals."""
-    _draw(output, lambda: gs.plot_layers(gs.load_space(space), integrated=integrated))
+    _draw(output, lambda: gs.plot_layers(gs.load_space(space, mapped=True), integrated=integrated))
 
 
 @plot.command()
 def reliability(space: SpaceFile, output: Picture) -> None:
     """The stated probability against the share of real links."""
-    _draw(output, lambda: gs.plot_reliability(gs.load_space(space)))
+    _draw(output, lambda: gs.plot_reliability(gs.load_space(space, mapped=True)))
 
 
 @plot.command()
 def weights(space: SpaceFile, output: Picture, layer: LayerName = None, top: Bars = BARS) -> None:
     """The sources that move the scores most."""
-    _draw(output, lambda: gs.plot_weights(gs.load_space(space), layer=layer, top=top))
+    _draw(output, lambda: gs.plot_weights(gs.load_space(space, mapped=True), layer=layer, top=top))
 
 
 def _draw(output: Path, make: Callable[[], Any]) -> None:

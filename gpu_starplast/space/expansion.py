@@ -24,8 +24,8 @@ POWER = 0.5
 NAMED = 3
 # About as many candidates as anyone follows up.
 SHORTLIST = 20
-# Logits held at a time, which bounds memory.
-CELLS = 2**21
+# Logits worked out at a time, and the most that are kept for a second look, which bound memory.
+CELLS, KEPT_CELLS = 2**21, 2**25
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +78,14 @@ def expand(contents: Contents, scorer: Scorer, names: Iterable[str], top: int) -
     if not len(others):
         raise InputError("The list holds every gene with evidence, so none is left to add.")
     total = np.zeros(len(contents.genes))
-    for _, pulls in _pulls(scorer, members):
+    # A long list's pulls are worked out twice, as they would fill the memory.
+    kept = list(_pulls(scorer, members)) if len(members) * len(total) <= KEPT_CELLS else []
+    for _, pulls in kept or _pulls(scorer, members):
         total += pulls.sum(axis=0)
     logits = _mean_logit(total[others], len(members))
     best = np.argsort(-logits.round(10), kind="stable")[:top]
     chosen = others[best]
-    ranks, closest = _leave_out(scorer, members, others, total, chosen)
+    ranks, closest = _leave_out(kept or _pulls(scorer, members), members, others, total, chosen)
 
     own = _mean_logit(total[members], len(members) - 1) if len(members) > 1 else ranks
     outscored = beaten(np, logits[best], np.sort(own)) / len(own) if len(members) > 1 else np.nan
@@ -123,12 +125,16 @@ def _mean_logit(total: Array, count: int) -> Array:
 
 
 def _leave_out(
-    scorer: Scorer, members: Array, others: Array, total: Array, chosen: Array
+    batches: Iterable[tuple[slice, Array]],
+    members: Array,
+    others: Array,
+    total: Array,
+    chosen: Array,
 ) -> tuple[Array, Array]:
     """Each member's rank among `others` by the rest of the list; each chosen's closest members."""
     ranks = np.full(len(members), np.nan)
     closest, strongest = members[:0, None].repeat(len(chosen), 1), np.zeros((0, len(chosen)))
-    for part, pulls in _pulls(scorer, members):
+    for part, pulls in batches:
         if len(members) > 1:
             ratios = (total[others] - pulls[:, others]) / total[members[part], None]
             ranks[part] = 1 + ((ratios > 1 + TIE).sum(axis=1) + (ratios > 1 - TIE).sum(axis=1)) / 2
@@ -149,13 +155,12 @@ def _evidence(
     contents: Contents, scorer: Scorer, members: Array, chosen: Array, closest: Array
 ) -> dict[str, Array]:
     """Recorded links to the list, the closest members, and what ties each gene to the closest."""
-    listed = np.zeros((len(contents.genes), 1))
-    listed[members] = 1
+    partners = contents.evidence.graph.rows(members).partners
     pairs = Pairs(chosen.astype(np.int32), closest[:, 0])
     explained = pair_table(contents, scorer, pairs, scorer.logits(pairs))
     shown = short_names(contents.genes)
     return {
-        "measured_links": contents.evidence.graph.sum_partners(listed)[chosen, 0].astype(int),
+        "measured_links": np.bincount(partners, minlength=len(contents.genes))[chosen],
         "closest_members": pd.Series([", ".join(row) for row in shown[closest]], dtype=str),
         "top_evidence": explained["top_evidence"],
     }

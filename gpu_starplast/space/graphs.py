@@ -113,7 +113,8 @@ def choose_graph(
         if not holds:
             raise InputError(f"{name} must be {wanted}, not {value!r}.")
     contents, scorer = space.contents, space.scorer()
-    pairs, logits = contents.rankings[ALL_LAYERS].pairs, contents.rankings[ALL_LAYERS].logits
+    stored = contents.rankings[ALL_LAYERS]
+    pairs, logits, measured = stored.pairs, stored.logits, stored.measured
     asked = np.zeros(0, dtype=np.int32)
     if genes is not None:
         names = [genes] if isinstance(genes, str) else list(genes)
@@ -121,10 +122,10 @@ def choose_graph(
         nearest = space.neighbours(names, k)
         ends = Pairs(*(space.genes.find_all(nearest[end]) for end in ("gene_a", "gene_b")))
         pairs = _pairs_around(contents, asked, ends)
-        logits = scorer.logits(pairs)
+        logits, measured = scorer.logits(pairs), contents.evidence.network.graph.contains(pairs)
     kept = sigmoid(np, logits) >= min_probability
     if kind is not None:
-        kept &= contents.evidence.graph.contains(pairs) == (kind == "measured")
+        kept &= measured == (kind == "measured")
     order = np.flatnonzero(kept)[best_first(pairs[kept], logits[kept], top)]
     pairs, logits = pairs[order], logits[order]
     is_whole = genes is None and top is None and kind is None and not min_probability

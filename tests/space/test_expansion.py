@@ -48,6 +48,7 @@ def slow_scores(space, members):
 @pytest.mark.parametrize("cells", [expansion.CELLS, 700])
 def test_candidates_and_ranks_match_the_slow_way(space, monkeypatch, cells):
     monkeypatch.setattr(expansion, "CELLS", cells)
+    monkeypatch.setattr(expansion, "KEPT_CELLS", cells)
     members = [*family(space, 1)[:4], *family(space, 2)[:2], family(space, 3)[0]]
     found, (scores, pairs) = space.expand(members, 1000), slow_scores(space, members)
     candidates = found.candidates.set_index("gene")

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.report import captions
 from gpu_starplast.report.page.pairs import PARTNERS, choose_neighbourhoods, explain
-from gpu_starplast.space.contents import Contents
-from gpu_starplast.space.pair_table import best_first
+from gpu_starplast.space.contents import ALL_LAYERS, Contents
+from gpu_starplast.space.gaps import Request, choose_gaps
 from gpu_starplast.space.space import Space
 
 # In each list: more than any lab will test, and still instant to sort and filter.
@@ -80,11 +79,9 @@ def _genes(space: Space) -> dict[str, Any]:
 
 
 def _gaps(space: Space, layer: str | None) -> dict[str, Any]:
-    frame = space.gaps(GAPS, layer=layer)
-    pairs = Pairs(space.genes.find_all(frame["gene_a"]), space.genes.find_all(frame["gene_b"]))
-    logits = space.scorer(layer).logits(pairs)
-    order = best_first(pairs, logits)
-    return explain(space, pairs[order], logits[order], layer) | {"layer": layer or ""}
+    default = Request(GAPS, per_gene=None, per_module=None, named=None, within=False, quiet=False)
+    pairs, logits = choose_gaps(space.contents, space.scorer(layer), layer or ALL_LAYERS, default)
+    return explain(space, pairs, logits, layer) | {"layer": layer or ""}
 
 
 def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:

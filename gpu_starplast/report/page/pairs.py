@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.space.contents import ALL_LAYERS
-from gpu_starplast.space.pair_table import best_first, largest_shares, score_table
+from gpu_starplast.space.pair_table import largest_shares, score_table
+from gpu_starplast.space.shortlist import best_first
 from gpu_starplast.space.space import Space
 
 # Of each kind. Twenty labels fit round a gene on a phone.
@@ -36,15 +38,11 @@ class Neighbourhoods:
 
 def choose_neighbourhoods(space: Space) -> Neighbourhoods:
     ranking, network = space.contents.rankings[ALL_LAYERS], space.contents.evidence.network
-    pairs, logits, numbers = (
-        ranking.pairs,
-        ranking.logits,
-        network.graph.edge_numbers(ranking.pairs),
-    )
-    measured, unstored = numbers >= 0, np.ones(len(network.edges), dtype=bool)
-    unstored[numbers[measured]] = False
-    has_all_edges = unstored.sum() <= MAX_RESCORED
+    pairs, logits, measured = ranking.pairs, ranking.logits, ranking.measured
+    has_all_edges = len(network.edges) - measured.sum() <= MAX_RESCORED
     if has_all_edges:
+        unstored = np.ones(len(network.edges), dtype=bool)
+        unstored[network.graph.edge_numbers(pairs[measured])] = False
         rest = network.edges[unstored]
         pairs, logits = Pairs.join(np, [pairs, rest]), np.r_[logits, space.scorer().logits(rest)]
         measured = np.r_[measured, np.ones(len(rest), dtype=bool)]
@@ -90,5 +88,7 @@ def explain(space: Space, pairs: Pairs, logits: Array, layer: str | None = None)
 
 def _best_places(pairs: Pairs, measured: Array) -> Array:
     """For pairs that come best first: the better of the places in their two genes' lists."""
-    lists = pd.Series((2 * np.c_[pairs.a, pairs.b] + measured[:, None]).ravel())
-    return lists.groupby(lists, sort=False).cumcount().to_numpy().reshape(-1, 2).min(axis=1)
+    lists = (2 * np.c_[pairs.a, pairs.b] + measured[:, None]).ravel()
+    sizes, places = np.bincount(lists), np.empty(len(lists), np.int32)
+    places[stable_order(np, lists)] = np.arange(len(lists)) - (sizes.cumsum() - sizes).repeat(sizes)
+    return np.minimum(places[::2], places[1::2])
