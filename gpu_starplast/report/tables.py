@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -79,13 +81,30 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
         raise InputError(
             f"A sheet holds {SHEET_ROWS:,} rows, not {len(frame):,}. Write .tsv instead."
         )
-    with pd.ExcelWriter(path, engine="xlsxwriter") as workbook:
-        sheet = workbook.book.add_worksheet("Sheet1")
-        # Left to itself, the sheet would turn some text into formulas and links.
-        sheet.add_write_handler(
-            str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else 0
-        )
-        frame.to_excel(workbook, index=False, freeze_panes=(1, 0))
+    from xlsxwriter import Workbook
+
+    # Not `to_excel`, which spends as long again on styling each cell.
+    columns = [[name, *_for_sheet(column)] for name, column in frame.items()]
+    with path.open("wb") as file, Workbook(file) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.add_write_handler(str, _write_as_text)
+        sheet.freeze_panes(1, 0)
+        for row, cells in enumerate(zip(*columns, strict=True)):
+            sheet.write_row(row, 0, cells)
+
+
+def _for_sheet(column: pd.Series) -> list[Any]:
+    """In Python's own types. A sheet has no number for infinity."""
+    cells = column.astype(object).where(column.notna(), None).tolist()
+    plain = (cell.item() if isinstance(cell, np.generic) else cell for cell in cells)
+    return [str(cell) if cell in (np.inf, -np.inf) else cell for cell in plain]
+
+
+def _write_as_text(sheet: Any, row: int, column: int, text: str, *_: Any) -> int:
+    """Left to itself, the sheet would turn some text into formulas, links or its own markup."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        return sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    return sheet.write_string(row, column, text) if text else 0
 
 
 _WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {

@@ -92,7 +92,7 @@ def test_json_gives_every_cell_back_exactly(seed, tmp_path, monkeypatch):
 
 def test_a_workbook_holds_all_text_as_plain_text(tmp_path):
     openpyxl = pytest.importorskip("openpyxl")
-    texts = [text for text in [*FORMULAS, "{=1+1}", *ORDINARY] if "\r" not in text]
+    texts = [text for text in [*FORMULAS, "{=1+1}", "<r>a & b</r>", *ORDINARY] if "\r" not in text]
     write_table(pd.DataFrame({"=label": texts}), tmp_path / "table.xlsx")
     column = openpyxl.load_workbook(tmp_path / "table.xlsx").active["A"]
     assert [cell.value for cell in column] == ["=label", *texts]
