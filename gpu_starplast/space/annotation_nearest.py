@@ -12,6 +12,8 @@ SMOOTHING = 0.01
 PRECEDENCE = 1e-5
 # With this many heaps for each voter wanted, few of the nearest share one.
 HEAPS = 8
+# With more than this share of the voters near, as when many are equal, ranking all is quicker.
+CROWDED = 0.2
 # Distances computed at a time, which bounds memory.
 CELLS = 2**19
 
@@ -42,14 +44,20 @@ def _least(squares: Array, size: int) -> Array:
     # Each heap's least is another cell, so `size` cells at the least lie within this bound.
     least = squares[:, : width - width % heaps].reshape(height, -1, heaps).min(axis=1)
     bound = _root(np.partition(least, size - 1)[:, size - 1, None]) + PRECEDENCE
-    near = np.flatnonzero(squares <= _square(bound))
+    is_near, precedence = squares <= _square(bound), PRECEDENCE / max(width - 1, 1)
+    if np.count_nonzero(is_near) > CROWDED * squares.size:
+        return _smallest(_root(squares) + precedence * np.arange(width), size)
+    near = np.flatnonzero(is_near)
     rows, places = np.divmod(near, width)
     counts = np.bincount(rows)
     is_filled = np.arange(counts.max()) < counts[:, None]
     ranked = np.full(is_filled.shape, np.inf)
-    ranked[is_filled] = _root(squares.take(near)) + places * (PRECEDENCE / max(width - 1, 1))
-    kept = np.sort(ranked.argpartition(size - 1)[:, :size])
-    return places[kept + (counts.cumsum() - counts)[:, None]]
+    ranked[is_filled] = _root(squares.take(near)) + precedence * places
+    return places[_smallest(ranked, size) + (counts.cumsum() - counts)[:, None]]
+
+
+def _smallest(values: Array, size: int) -> Array:
+    return np.sort(values.argpartition(size - 1)[:, :size])
 
 
 def _square(values: Array) -> Array:
@@ -58,4 +66,5 @@ def _square(values: Array) -> Array:
 
 
 def _root(squares: Array) -> Array:
-    return np.copysign(np.sqrt(np.abs(squares)), squares)
+    roots = np.abs(squares)
+    return np.copysign(np.sqrt(roots, out=roots), squares, out=roots)
