@@ -35,6 +35,9 @@ class NumpyBackend:
     def to_host(self, array: Array) -> Array:
         return array
 
+    def to_device(self, array: Array) -> Array:
+        return array
+
     def synchronize(self) -> None:
         """Nothing runs behind the caller's back on the CPU."""
 
@@ -55,9 +58,11 @@ class NumpyBackend:
     def start_fit(self, features: Array, labels: Array, weights: Array) -> None:
         return None
 
-    def find_entries(self, offsets: Array, partners: Array, a: Array, b: Array) -> Array:
+    def find_edges(
+        self, offsets: Array, partners: Array, edges: Array, a: Array, b: Array
+    ) -> Array:
         out = np.empty(len(a), np.int64)
-        loops.find_entries(len(a), 16 * len(a), offsets, partners, a, b, out)
+        loops.find_edges(len(a), 16 * len(a), offsets, partners, edges, a, b, out)
         return out
 
     def dot_pairs(self, left: Array, right: Array, a: Array, b: Array) -> Array:

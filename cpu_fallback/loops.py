@@ -1,4 +1,7 @@
-"""The loops that NumPy cannot make fast. Each fills `out` for the items from `start` to `stop`."""
+"""The loops that NumPy cannot make fast. Each fills `out` for the items from `start` to `stop`.
+
+Indices are made unsigned where it counts, which spares Numba its check for negative ones.
+"""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -37,7 +40,8 @@ class Loop:
         elif steps < THREADED_STEPS or not split:
             self.compiled(0, items, *arguments)
         else:
-            run, parts = self.compiled, thread_count()
+            # In several parts a thread, as items differ in cost and threads come free midway.
+            run, parts = self.compiled, min(2 * steps // THREADED_STEPS, 4 * thread_count())
             thread_map(
                 lambda k: run(items * k // parts, items * (k + 1) // parts, *arguments),
                 range(parts),
@@ -50,17 +54,24 @@ class Loop:
 
 
 @Loop
-def find_entries(
-    start: int, stop: int, offsets: Array, partners: Array, a: Array, b: Array, out: Array
+def find_edges(
+    start: int,
+    stop: int,
+    offsets: Array,
+    partners: Array,
+    edges: Array,
+    a: Array,
+    b: Array,
+    out: Array,
 ) -> None:
     for pair in range(start, stop):
         low, end = offsets[a[pair]], offsets[a[pair] + 1]
         width = end - low
         while width > 1:
             half = width >> 1
-            low += half * (partners[low + half] <= b[pair])
+            low += half * (partners[np.uint64(low + half)] <= b[pair])
             width -= half
-        out[pair] = low if low < end and partners[low] == b[pair] else -1
+        out[pair] = edges[low] if low < end and partners[low] == b[pair] else -1
 
 
 @Loop
@@ -77,18 +88,18 @@ def sum_shared(
 ) -> None:
     """`order` groups the pairs by `a`, so that each gene's partners are marked once."""
     marked = np.zeros(len(worth), np.uint32)
-    gene = -1
+    gene, first, end = -1, np.uint64(0), np.uint64(0)
     for pair in order[start:stop]:
         if a[pair] != gene:
-            if gene >= 0:
-                for partner in partners[offsets[gene] : offsets[gene + 1]]:
-                    marked[np.uint32(partner)] = 0
+            for entry in range(first, end):
+                marked[np.uint32(partners[entry])] = 0
             gene = a[pair]
-            for partner in partners[offsets[gene] : offsets[gene + 1]]:
-                marked[np.uint32(partner)] = worth[np.uint32(partner)]
+            first, end = np.uint64(offsets[gene]), np.uint64(offsets[gene + 1])
+            for entry in range(first, end):
+                marked[np.uint32(partners[entry])] = worth[np.uint32(partners[entry])]
         total = 0
-        for partner in partners[offsets[b[pair]] : offsets[b[pair] + 1]]:
-            total += int(marked[np.uint32(partner)])
+        for entry in range(np.uint64(offsets[b[pair]]), np.uint64(offsets[b[pair] + 1])):
+            total += int(marked[np.uint32(partners[entry])])
         out[pair] = total
 
 
@@ -140,16 +151,16 @@ def sum_partners(
     for gene in range(start, stop):
         total = out[gene]
         total[:] = 0
-        entry, end = offsets[gene], offsets[gene + 1]
-        while entry + 4 <= end:
-            p, q = np.uint32(partners[entry]), np.uint32(partners[entry + 1])
-            r, s = np.uint32(partners[entry + 2]), np.uint32(partners[entry + 3])
-            w, x, y, z = weights[entry], weights[entry + 1], weights[entry + 2], weights[entry + 3]
+        row, factors = partners[offsets[gene] : offsets[gene + 1]], weights[offsets[gene] :]
+        for turn in range(len(row) // 4):
+            p, q = np.uint32(row[4 * turn]), np.uint32(row[4 * turn + 1])
+            r, s = np.uint32(row[4 * turn + 2]), np.uint32(row[4 * turn + 3])
+            w, x = factors[4 * turn], factors[4 * turn + 1]
+            y, z = factors[4 * turn + 2], factors[4 * turn + 3]
             for k in range(len(total)):
                 total[k] += w * block[p, k] + x * block[q, k] + y * block[r, k] + z * block[s, k]
-            entry += 4
-        for last in range(entry, end):
-            p, w = np.uint32(partners[last]), weights[last]
+        for last in range(len(row) // 4 * 4, len(row)):
+            p, w = np.uint32(row[last]), factors[last]
             for k in range(len(total)):
                 total[k] += w * block[p, k]
 

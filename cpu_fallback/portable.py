@@ -7,8 +7,13 @@ LOW_HALF = 2**32 - 1
 
 
 def stable_order(xp: ModuleType, values: Any) -> Any:
-    """A stable argsort of integers in [0, 2**31): sorting packed keys is several times faster."""
-    return xp.sort(values.astype(xp.int64) << 32 | xp.arange(len(values))) & LOW_HALF
+    """A stable argsort of 32-bit integers: sorting packed keys is several times faster."""
+    keys = values.astype(xp.int64, order="C")
+    keys <<= 32
+    keys |= xp.arange(values.shape[-1])
+    keys.sort()
+    keys &= LOW_HALF
+    return keys
 
 
 def distinct(xp: ModuleType, keys: Any) -> Any:
@@ -16,7 +21,7 @@ def distinct(xp: ModuleType, keys: Any) -> Any:
     keys = xp.sort(keys)
     first = xp.ones(len(keys), dtype=bool)
     first[1:] = keys[1:] != keys[:-1]
-    return keys[first]
+    return keys[xp.flatnonzero(first)]
 
 
 def strongest_edges(xp: ModuleType, a: Any, b: Any, place: Any, count: int) -> Any:

@@ -82,6 +82,11 @@ class CupyBackend:
     def to_host(self, array: Array) -> Any:
         return cupy.asnumpy(array)
 
+    def to_device(self, array: Any) -> Array:
+        uploaded = cupy.empty(array.shape, dtype=array.dtype)
+        uploaded.set(np.ascontiguousarray(array))
+        return uploaded
+
     def synchronize(self) -> None:
         cupy.cuda.runtime.deviceSynchronize()
 
@@ -104,9 +109,11 @@ class CupyBackend:
     def start_fit(self, features: Array, labels: Array, weights: Array) -> Any | None:
         return None
 
-    def find_entries(self, offsets: Array, partners: Array, a: Array, b: Array) -> Array:
+    def find_edges(
+        self, offsets: Array, partners: Array, edges: Array, a: Array, b: Array
+    ) -> Array:
         out = cupy.empty(len(a), dtype=np.int64)
-        launch("find_entries", (len(a),), offsets, partners, *as_genes(a, b), out)
+        launch("find_edges", (len(a),), offsets, partners, edges, *as_genes(a, b), out)
         return out
 
     def dot_pairs(self, left: Array, right: Array, a: Array, b: Array) -> Array:
@@ -138,7 +145,9 @@ class CupyBackend:
         self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool
     ) -> None:
         tile = cupy.ascontiguousarray(tile, dtype=scores.dtype)
-        name, (height, width), kept = f"offer_{tile.dtype.name}", tile.shape, scores.shape[1]
-        launch(name, (height, width, width, 1, row, column, kept), tile, scores, partners)
-        if mirror:
-            launch(name, (width, height, 1, width, column, row, kept), tile, scores, partners)
+        kind, (height, width), kept = tile.dtype.name, tile.shape, scores.shape[1]
+        sides = [(height, width, width, 1, row, column), (width, height, 1, width, column, row)]
+        for sizes in sides[: 1 + mirror]:
+            tops = cupy.empty(sizes[0] * -(-sizes[1] // kernels.GROUP), dtype=tile.dtype)
+            launch(f"top_offers_{kind}", (tops.size, *sizes[:4]), tile, tops)
+            launch(f"offer_{kind}", (*sizes, kept), tile, tops, scores, partners)

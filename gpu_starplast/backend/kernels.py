@@ -1,6 +1,12 @@
 """CUDA kernels for the loops of the Backend protocol. Each thread does one item on its own."""
 
-SOURCE = r"""
+# Offers that are passed over together when the best of them is no good.
+GROUP = 32
+
+SOURCE = (
+    f"#define GROUP {GROUP}"
+    + r"""
+#define LOWEST (-1.0f / 0.0f)
 typedef long long int64;
 
 #define EACH(item, items) \
@@ -16,12 +22,13 @@ __device__ inline int64 seek(const int* partners, int64 low, int64 high, int gen
     return low;
 }
 
-extern "C" __global__ void find_entries(
-    int64 pairs, const int64* offsets, const int* partners, const int* a, const int* b, int64* out
+extern "C" __global__ void find_edges(
+    int64 pairs, const int64* offsets, const int* partners, const int* edges,
+    const int* a, const int* b, int64* out
 ) {
     EACH(pair, pairs)
     const int64 end = offsets[a[pair] + 1], at = seek(partners, offsets[a[pair]], end, b[pair]);
-    out[pair] = at < end && partners[at] == b[pair] ? at : -1;
+    out[pair] = at < end && partners[at] == b[pair] ? edges[at] : -1;
 }
 
 // Calls `found` with the two entries of each partner that the genes share.
@@ -75,6 +82,18 @@ extern "C" __global__ void sum_partners(
     out[cell] = total;
 }
 
+// With no branch between them, a group's reads are all under way at once.
+template <typename real>
+__device__ inline void read_group(
+    const real* offered, int64 group, int64 offers, int64 step, real* values
+) {
+    #pragma unroll
+    for (int k = 0; k < GROUP; k++) {
+        const int64 at = group * GROUP + k;
+        values[k] = at < offers ? offered[at * step] : LOWEST;
+    }
+}
+
 #define FOR_TYPE(real, suffix) \
 extern "C" __global__ void dot_pairs_##suffix( \
     int64 pairs, int64 width, const real* left, const real* right, const int* a, const int* b, \
@@ -103,28 +122,46 @@ extern "C" __global__ void add_paths_##suffix( \
             tile[row * width + columns[at] - first] += weights[step] * far_weights[at]; \
     } \
 } \
+extern "C" __global__ void top_offers_##suffix( \
+    int64 cells, int64 genes, int64 offers, int64 gene_step, int64 offer_step, const real* tile, \
+    real* tops \
+) { \
+    EACH(cell, cells) \
+    real values[GROUP], top = LOWEST; \
+    read_group(tile + cell % genes * gene_step, cell / genes, offers, offer_step, values); \
+    for (int k = 0; k < GROUP; k++) top = values[k] > top ? values[k] : top; \
+    tops[cell] = top; \
+} \
 extern "C" __global__ void offer_##suffix( \
     int64 genes, int64 offers, int64 gene_step, int64 offer_step, int64 first_gene, \
-    int64 first_partner, int64 kept, const real* tile, real* scores, int* partners \
+    int64 first_partner, int64 kept, const real* tile, const real* tops, real* scores, \
+    int* partners \
 ) { \
     EACH(gene, genes) \
     real* best = scores + (first_gene + gene) * kept; \
     int* chosen = partners + (first_gene + gene) * kept; \
-    real worst = best[kept - 1]; \
-    for (int64 k = 0; k < offers; k++) { \
-        const real value = tile[gene * gene_step + k * offer_step]; \
-        if (!(value > worst)) continue; \
-        int64 slot = kept - 1; \
-        for (; slot > 0 && best[slot - 1] < value; slot--) { \
-            best[slot] = best[slot - 1]; \
-            chosen[slot] = chosen[slot - 1]; \
+    real values[GROUP], worst = best[kept - 1]; \
+    for (int64 group = 0; ; group++) { \
+        /* A loop of its own, so that the threads of a warp read their next groups together. */ \
+        while (group * GROUP < offers && !(tops[group * genes + gene] > worst)) group++; \
+        if (group * GROUP >= offers) return; \
+        read_group(tile + gene * gene_step, group, offers, offer_step, values); \
+        for (int k = 0; ; k++) { \
+            while (k < GROUP && !(values[k] > worst)) k++; \
+            if (k == GROUP) break; \
+            int64 slot = kept - 1; \
+            for (; slot > 0 && best[slot - 1] < values[k]; slot--) { \
+                best[slot] = best[slot - 1]; \
+                chosen[slot] = chosen[slot - 1]; \
+            } \
+            best[slot] = values[k]; \
+            chosen[slot] = (int)(first_partner + group * GROUP + k); \
+            worst = best[kept - 1]; \
         } \
-        best[slot] = value; \
-        chosen[slot] = (int)(first_partner + k); \
-        worst = best[kept - 1]; \
     } \
 }
 
 FOR_TYPE(float, float32)
 FOR_TYPE(double, float64)
 """
+)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from operator import call
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 # A NumPy or a CuPy array. The two share no type, and must never meet in one expression.
@@ -32,6 +33,11 @@ class Workers(Protocol):
         """`[function(item) for item in items]`, in any order of execution."""
 
 
+def together(workers: Workers, *tasks: Callable[[], Any]) -> list[Any]:
+    """The results of unlike tasks, so that one fills the time in which another is serial."""
+    return workers.map(call, tasks)
+
+
 class Backend(Workers, Protocol):
     """Arrays in and out live on the backend's device.
 
@@ -51,7 +57,10 @@ class Backend(Workers, Protocol):
         """Surrounds a whole job: arranges threads, and words running out of device memory."""
 
     def to_host(self, array: Array) -> Any:
-        """The array as NumPy's. `xp.asarray` goes the other way."""
+        """The array as NumPy's."""
+
+    def to_device(self, array: Any) -> Array:
+        """A NumPy array as the backend's. For a small one, much quicker than `xp.asarray`."""
 
     def synchronize(self) -> None:
         """Wait for queued work, so that it can be timed."""
@@ -89,8 +98,10 @@ class Backend(Workers, Protocol):
 
     # The loops that array code cannot make fast.
 
-    def find_entries(self, offsets: Array, partners: Array, a: Array, b: Array) -> Array:
-        """For each pair, the int64 position of `b` among the partners of `a`, or -1."""
+    def find_edges(
+        self, offsets: Array, partners: Array, edges: Array, a: Array, b: Array
+    ) -> Array:
+        """For each pair, its entry's number in the int32 `edges`, or -1. The result is int64."""
 
     def dot_pairs(self, left: Array, right: Array, a: Array, b: Array) -> Array:
         """`left[a] . right[b]` summed in float64. Both are float32, or both float64."""

@@ -83,7 +83,7 @@ def make_fold(
     lone: the edges that it neither learns nor tests on are evidence.
     """
     backend, network, xp = evidence.backend, evidence.network, evidence.backend.xp
-    members, is_held = network.members(layer), xp.asarray(held)
+    members, is_held = network.members(layer), backend.to_device(held)
     name = f"{layer} (from its own edges)" if beside else layer
     edges, stream = network.edges[members], stream.named("fold", name)
     a_held, b_held = is_held[edges.a], is_held[edges.b]
@@ -117,4 +117,4 @@ def make_fold(
 def _has_little_to_read(evidence: Evidence) -> bool:
     network = evidence.network
     sizes = [network.sizes[network.layers.index(layer)] for layer in evidence.layers]
-    return not evidence.permits(evidence.table.columns).any() and sum(sizes) < MIN_EDGES
+    return not evidence.readable.any() and sum(sizes) < MIN_EDGES

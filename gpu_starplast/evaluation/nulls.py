@@ -46,10 +46,8 @@ class Pool:
         ]
         sizes = np.bincount(bins[self.genes], minlength=DEGREE_BINS)
         members = self.genes[np.argsort(bins[self.genes], kind="stable")].astype(np.int32)
-        starts, sizes = self.backend.xp.asarray(
-            np.stack([np.cumsum(sizes) - sizes, sizes])[:, bins]
-        )
-        return self.backend.xp.asarray(members), starts, sizes
+        starts, sizes = self.backend.to_device(np.stack([np.cumsum(sizes) - sizes, sizes])[:, bins])
+        return self.backend.to_device(members), starts, sizes
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,7 +44,7 @@ class Coordinates:
 
 def coordinates_of(evidence: Evidence) -> Coordinates:
     backend, table, xp = evidence.backend, evidence.table, evidence.backend.xp
-    columns = xp.asarray(np.flatnonzero(evidence.permits(table.columns)))
+    columns = backend.to_device(np.flatnonzero(evidence.readable))
     if len(table.columns) <= WIDEST:
         return Coordinates(backend, table, columns, None, table.covariance[:, columns])
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.backend.protocol import Array, Backend, together
 from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.guard import Removal, removed_names
 from gpu_starplast.evidence.network import Network, unite_layers
@@ -52,6 +53,11 @@ class Evidence:
         return np.array([column not in banned for column in columns], dtype=bool)
 
     @lazy
+    def readable(self) -> np.ndarray:
+        """Marks the table's columns that may be read."""
+        return self.permits(self.table.columns)
+
+    @lazy
     def graph(self) -> Graph:
         """The union of the layers that may be read."""
         if self.visible is not None:
@@ -62,15 +68,16 @@ class Evidence:
 
     @lazy
     def cosines(self) -> Cosines:
-        omitted = np.flatnonzero(~self.permits(self.table.columns))
+        omitted = np.flatnonzero(~self.readable)
         return Cosines(self.backend, self.table.ranks, tuple(omitted.tolist()))
 
     @lazy
     def known(self) -> Array:
         """Whether there is anything to go on for each gene."""
-        xp, permitted = self.backend.xp, self.permits(self.table.columns)
         measured = self.table.measured
-        known = (measured if permitted.all() else measured & xp.asarray(permitted)).any(axis=1)
+        if not self.readable.all():
+            measured = measured & self.backend.to_device(self.readable)
+        known = measured.any(axis=1)
         return known if known.all() else known | (self.graph.degrees > 0)
 
 
@@ -84,11 +91,15 @@ def gather_evidence(backend: Backend, data: Dataset, banned: list[Removal]) -> E
     columns = removed_names(banned, "column")
     layers = {name.casefold() for name in data.layers}
     labels = {
-        name: backend.xp.asarray(pd.factorize(column)[0].astype(np.int32))
+        name: backend.to_device(pd.factorize(column)[0].astype(np.int32))
         for name, column in data.labels.items()
         if name not in columns
         and name.casefold() in SHARED_LABELS
         and layers.isdisjoint(SHARED_LABELS[name.casefold()])
     }
-    network = unite_layers(backend, data, removed_names(banned, "layer"))
-    return Evidence(network, rank_table(backend, data, columns), labels)
+    network, table = together(
+        backend,
+        partial(unite_layers, backend, data, removed_names(banned, "layer")),
+        partial(rank_table, backend, data, columns),
+    )
+    return Evidence(network, table, labels)

@@ -48,7 +48,9 @@ def unite_layers(backend: Backend, data: Dataset, banned: set[str]) -> Network:
     xp = backend.xp
     layers = [layer for name, layer in sorted(data.layers.items()) if name not in banned]
     limits.LAYERS.check(len(layers), "The dataset")
-    keys = [Pairs(xp.asarray(layer.a), xp.asarray(layer.b)).keys() for layer in layers]
+    keys = [
+        Pairs(backend.to_device(layer.a), backend.to_device(layer.b)).keys() for layer in layers
+    ]
     united = backend.distinct(xp.concatenate([xp.zeros(0, dtype=np.int64), *keys]))
     limits.LAYER_CELLS.check(len(layers) * len(united), "The dataset")
     strengths = xp.zeros((len(layers), len(united) + 1), dtype=np.float32)
@@ -64,5 +66,5 @@ def unite_layers(backend: Backend, data: Dataset, banned: set[str]) -> Network:
 
 
 def _percentiles(backend: Backend, layer: Layer) -> Array:
-    ranks = average_ranks(backend.xp, backend.xp.asarray(layer.weights)[None])[0]
+    ranks = average_ranks(backend.xp, backend.to_device(layer.weights)[None])[0]
     return (ranks / max(len(layer), 1)).astype(np.float32)

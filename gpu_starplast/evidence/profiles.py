@@ -40,7 +40,7 @@ class Profile:
 def learn_profile(evidence: Evidence, edges: Pairs) -> Profile | None:
     """None without measurements. `edges` are sorted, with the lower gene first."""
     backend, table, xp = evidence.backend, evidence.table, evidence.backend.xp
-    if not evidence.permits(table.columns).any():
+    if not evidence.readable.any():
         return None
     coordinates = coordinates_of(evidence)
     is_linked = xp.zeros(evidence.genes, dtype=bool)
@@ -77,11 +77,11 @@ class Experiments(Term):
 
     @property
     def usable(self) -> NDArray[np.bool_]:
-        return np.full(3 * len(self.profiles), self._permitted.any())
+        return np.full(3 * len(self.profiles), self.evidence.readable.any())
 
     @lazy
     def sources(self) -> list[str]:
-        experiments = np.array(self.evidence.table.experiments)[self._permitted]
+        experiments = np.array(self.evidence.table.experiments)[self.evidence.readable]
         return [*dict.fromkeys(experiments.tolist()), REACH]
 
     def features(self, pairs: Pairs) -> Array:
@@ -144,21 +144,17 @@ class Experiments(Term):
         return np.abs(super().weights(coefficients, sample, backend))
 
     @lazy
-    def _permitted(self) -> NDArray[np.bool_]:
-        return self.evidence.permits(self.evidence.table.columns)
-
-    @lazy
     def _pooling(self) -> Pooling:
         """Sums the permitted columns by experiment."""
         places = {name: place for place, name in enumerate(self.sources[:-1])}
         owners = np.array([places.get(name, -1) for name in self.evidence.table.experiments])
-        return Pooling.of(self.evidence.backend.xp, np.where(self._permitted, owners, -1))
+        return Pooling.of(self.evidence.backend, np.where(self.evidence.readable, owners, -1))
 
     @lazy
     def _placed(self) -> list[tuple[Array, Array, Array, Array]]:
         """Per profile, each gene's position, its product with the centre, length and reach."""
         table, backend, xp = self.evidence.table, self.evidence.backend, self.evidence.backend.xp
-        readable, count = xp.asarray(self._permitted)[:, None], len(self.profiles)
+        readable, count = backend.to_device(self.evidence.readable)[:, None], len(self.profiles)
         axes = [profile.axes for profile in self.profiles]
         reaches = xp.stack([profile.reach for profile in self.profiles], axis=1)
         weights = xp.concatenate([*axes, reaches], axis=1) * (readable * TO_UNIT_VARIANCE)

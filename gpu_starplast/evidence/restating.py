@@ -51,7 +51,7 @@ class Triangles:
         backend = self.graph.backend
         degrees = backend.to_host(self.graph.degrees)
         counts = np.bincount(degrees)
-        ranks = backend.xp.asarray((np.cumsum(counts) - counts / 2)[degrees])
+        ranks = backend.to_device((np.cumsum(counts) - counts / 2)[degrees])
         return ranks[self.a] - ranks[self.b]
 
 
@@ -74,7 +74,7 @@ def restating(evidence: Evidence, shapes: Shapes, layer: str, stream: Stream) ->
         for copy in _copies(evidence, layer, triangles)
     ]
     table = evidence.table
-    if (permitted := evidence.permits(table.columns)).any():
+    if (permitted := evidence.readable).any():
         counts_edges, is_source = _telling_columns(evidence, triangles, permitted)
         is_source |= np.isin(
             table.experiments, _source_experiments(evidence, shapes, triangles, permitted)
@@ -89,9 +89,10 @@ def _copies(evidence: Evidence, layer: str, triangles: Triangles) -> list[str]:
     """Layers that are all or part of this one, or a merger that holds it."""
     network, backend, xp = evidence.network, evidence.backend, evidence.backend.xp
     records, own, linked = network.records, network.members(layer), triangles.graph.degrees > 0
-    among = xp.flatnonzero(linked[network.edges.a] & linked[network.edges.b])
+    among = xp.take(linked, network.edges.a) & xp.take(linked, network.edges.b)
     common, possible = (
-        backend.to_host(xp.take(records, edges, axis=1).sum(axis=1)) for edges in (own, among)
+        backend.to_host(marks.sum(axis=1, dtype=np.int32))
+        for marks in (xp.take(records, own, axis=1), records[:, :-1] & among)
     )
 
     def is_copy(row: int) -> bool:
@@ -135,7 +136,7 @@ def _telling_columns(
     spread = (squares + steps - levels**2 / np.maximum(count, 1)) / 2
     is_source = judged & (spread > 1e-6) & (steps <= (1 - AGREES) * spread)
     if is_source.any():
-        columns = xp.asarray(np.flatnonzero(is_source))
+        columns = backend.to_device(np.flatnonzero(is_source))
         ends = xp.stack([triangles.a, triangles.b, triangles.c])[:, :, None]
         at_a, at_b, at_c = table.ranks[ends, columns]
         usable = table.measured[ends, columns].all(axis=0) & triangles.is_open[:, None]

@@ -34,8 +34,8 @@ def find_shapes(backend: Backend, table: Table) -> Shapes:
     wide = np.flatnonzero(sizes >= MIN_COLUMNS)
     columns = np.flatnonzero(np.isin(owners, wide))
     owners = np.searchsorted(wide, owners[columns])
-    pool, narrow_pool = (Pooling.of(xp, owners, kind) for kind in (np.float64, np.float32))
-    columns, owners = xp.asarray(columns), xp.asarray(owners)
+    pool, narrow_pool = (Pooling.of(backend, owners, kind) for kind in (np.float64, np.float32))
+    columns, owners = backend.to_device(columns), backend.to_device(owners)
     patterns = xp.empty((genes, len(columns)), dtype=np.float32)
     known = xp.empty((genes, len(wide)), dtype=bool)
 

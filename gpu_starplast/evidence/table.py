@@ -15,6 +15,8 @@ from gpu_starplast.numerics.ranks import as_ordered_integers, average_ranks
 
 # Enough genes at a time for the matrix product to reach its peak.
 COVARIANCE_GENES = 1024
+# The fewest columns ranked at a time: a gene's ranks then fill a cache line.
+RANKED_COLUMNS = 16
 # Ranks without ties are uniform over a range of 1.
 TO_UNIT_VARIANCE = 12**0.5
 
@@ -65,29 +67,27 @@ def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> Table:
         for column in sorted(experiment.columns)
         if column in places and column not in banned
     ]
-    chosen = xp.asarray(np.array([places[column] for column, _ in listed], dtype=np.int64))
+    chosen = backend.to_device(np.array([places[column] for column, _ in listed], dtype=np.int64))
     block = data.measurements.to_numpy() if listed else np.empty((genes, 0))
-    values = xp.asarray(block.T if block.dtype == np.float32 else block.T.astype(float, copy=False))
-    ranks = xp.empty((len(listed), genes), dtype=np.float32)
+    values = backend.to_device(
+        block.T if block.dtype == np.float32 else block.T.astype(float, copy=False)
+    )
+    ranks = xp.empty((genes, len(listed)), dtype=np.float32)
     measured = xp.empty(ranks.shape, dtype=bool)
 
     def rank(columns: slice) -> Array:
         rows = values[chosen[columns]]
-        known = measured[columns] = xp.isfinite(rows)
+        known = xp.isfinite(rows)
+        measured[:, columns] = known.T
         rows = as_ordered_integers(xp, xp.where(known, rows, rows.dtype.type(np.inf)))
         counts = xp.maximum(known.sum(axis=1, keepdims=True), 1)
-        ranks[columns] = on_grid(xp, average_ranks(xp, rows) / counts - 0.5) * known
+        ranks[:, columns] = (on_grid(xp, average_ranks(xp, rows) / counts - 0.5) * known).T
         return ((rows != rows.min(axis=1, keepdims=True)) & known).any(axis=1)
 
-    parts = backend.map(rank, spans(len(listed), backend.batch // genes))
+    parts = backend.map(rank, spans(len(listed), max(backend.batch // genes, RANKED_COLUMNS)))
     varies = [flag for part in parts for flag in backend.to_host(part)]
     if not all(varies):
-        kept = xp.asarray(np.array(varies))
-        ranks, measured = ranks[kept], measured[kept]
+        kept = backend.to_device(np.flatnonzero(varies))
+        ranks, measured = xp.take(ranks, kept, axis=1), xp.take(measured, kept, axis=1)
     listed = [entry for entry, flag in zip(listed, varies, strict=True) if flag]
-    return Table(
-        [column for column, _ in listed],
-        [name for _, name in listed],
-        xp.ascontiguousarray(ranks.T),
-        xp.ascontiguousarray(measured.T),
-    )
+    return Table([column for column, _ in listed], [name for _, name in listed], ranks, measured)

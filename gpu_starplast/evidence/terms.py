@@ -85,7 +85,7 @@ class Layers(Term):
 
     @lazy
     def _rows(self) -> Array:
-        return self.evidence.backend.xp.asarray(np.flatnonzero(self.usable[::2]))
+        return self.evidence.backend.to_device(np.flatnonzero(self.usable[::2]))
 
     @property
     def sources(self) -> list[str]:
@@ -120,7 +120,7 @@ class Similarity(Term):
 
     @property
     def usable(self) -> NDArray[np.bool_]:
-        return np.array([self.evidence.permits(self.evidence.table.columns).any()])
+        return np.array([self.evidence.readable.any()])
 
     @property
     def sources(self) -> list[str]:
@@ -228,7 +228,7 @@ class Spectral(Term):
 
     def features(self, pairs: Pairs) -> Array:
         vectors, xp = self.embedding.vectors, self.backend.xp
-        pooling = xp.asarray(np.eye(len(self.usable))[:, self.embedding.groups])
+        pooling = self.backend.to_device(np.eye(len(self.usable))[:, self.embedding.groups])
         features = xp.empty((len(pooling), len(pairs)))
         for part in spans(len(pairs), self.backend.batch // (2 * vectors.shape[1])):
             products = xp.take(vectors, pairs.a[part], axis=0)
@@ -237,7 +237,7 @@ class Spectral(Term):
         return features
 
     def fold_into(self, formula: Formula, coefficients: Vector) -> None:
-        weights = self.backend.xp.asarray(coefficients[self.embedding.groups])
+        weights = self.backend.to_device(coefficients[self.embedding.groups])
         formula.products.append((weights, self.embedding.vectors))
 
     def values(self, pairs: Pairs) -> Array:

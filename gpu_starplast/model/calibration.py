@@ -37,7 +37,7 @@ def platt(backend: Backend, positives: Vector, negatives: Vector) -> tuple[float
     xp, logits = backend.xp, np.r_[positives, negatives]
     labels = xp.arange(len(logits)) < len(positives)
     intercept, slope = fit_logistic(
-        backend, xp.asarray(logits)[None], labels, guess=np.array([0.0, 1.0])
+        backend, backend.to_device(logits)[None], labels, guess=np.array([0.0, 1.0])
     )
     if slope < MIN_SLOPE:
         return -MIN_SLOPE * float(logits.mean()), MIN_SLOPE

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from cpu_fallback.threads import thread_map
 from gpu_starplast.backend.protocol import Workers
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evaluation.heldout import EDGES, HeldOut, draw_held_out
@@ -73,7 +74,8 @@ def _fit_fold(groundwork: Groundwork, asked: str, fold: Fold) -> FoldResult:
     trainer = FoldTrainer(fold, groundwork, held_out.pairs)
     models = {name: trainer.fit(name) for name in REPORTED[asked]}
     logits = {name: to_host(trainer.test_logits(model)) for name, model in models.items()}
-    figures = {name: measure(held_out, each, fold.evidence.genes) for name, each in logits.items()}
+    measured = thread_map(partial(measure, held_out, genes=fold.evidence.genes), logits.values())
+    figures = dict(zip(logits, measured, strict=True))
     # A profile has hundreds of parameters, and gains from the edges that were held out.
     refitted = {asked: trainer.refit(asked)} if models[asked].learned.profiles else {}
     return FoldResult(held_out, models, refitted, logits, figures)

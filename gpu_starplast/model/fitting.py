@@ -66,7 +66,7 @@ class FoldTrainer:
         logits = self.backend.xp.full(len(self._pairs["test"]), model.intercept)
         for name, coefficients in model.coefficients.items():
             if coefficients.any():
-                weights = self.backend.xp.asarray(coefficients[self._term(name).usable])
+                weights = self.backend.to_device(coefficients[self._term(name).usable])
                 logits += weights @ self._block(name, "test")
         return logits
 
@@ -85,9 +85,9 @@ class FoldTrainer:
         for name, start, end in zip(present, ends, ends[1:], strict=False):
             chosen, factors = (
                 used[name][self._term(name).usable],
-                xp.asarray(1 / scales[name])[:, None],
+                self.backend.to_device(1 / scales[name])[:, None],
             )
-            rows = slice(None) if chosen.all() else xp.asarray(np.flatnonzero(chosen))
+            rows = slice(None) if chosen.all() else self.backend.to_device(np.flatnonzero(chosen))
             for side, part in zip(
                 recipe.sides, (np.s_[:positives], np.s_[positives:]), strict=True
             ):

@@ -73,7 +73,9 @@ class Scorer:
     def logits(self, pairs: Pairs) -> Array:
         backend, xp = self.evidence.backend, self.evidence.backend.xp
         logits = xp.full(len(pairs), self.model.intercept)
-        weighed = [(term, xp.asarray(weights)) for term, weights in self._terms if weights.any()]
+        weighed = [
+            (term, backend.to_device(weights)) for term, weights in self._terms if weights.any()
+        ]
 
         def add(part: slice) -> None:
             for term, weights in weighed:

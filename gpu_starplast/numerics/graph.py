@@ -45,14 +45,14 @@ class Graph:
         """What each gene adds to Adamic-Adar as a shared partner: 1 / log(degree), fixed point."""
         # On the host, since a device's logarithm may round the other way.
         degrees = np.maximum(self.backend.to_host(self.degrees), 2)
-        return self.backend.xp.asarray(np.rint(FIXED_POINT / np.log(degrees)).astype(np.int64))
+        return self.backend.to_device(np.rint(FIXED_POINT / np.log(degrees)).astype(np.int64))
 
     def restricted(self, kept: Array) -> "Graph":
         """The graph of the edges for which `kept` is not 0. They keep their numbers."""
         xp = self.backend.xp
-        entries = xp.flatnonzero(kept[self.edges].astype(bool, copy=False))
+        entries = xp.flatnonzero(xp.take(kept, self.edges).astype(bool, copy=False))
         offsets = xp.searchsorted(entries, self.offsets)
-        return Graph(self.backend, offsets, self.partners[entries], self.edges[entries])
+        return Graph(self.backend, offsets, self.partners.take(entries), self.edges.take(entries))
 
     def rows(self, genes: Array) -> "Graph":
         """The entries of these genes alone: a question about a few then costs next to nothing."""
@@ -65,13 +65,10 @@ class Graph:
 
     def edge_numbers(self, pairs: Pairs) -> Array:
         """The number of each pair's edge, or -1."""
-        entries = self.backend.find_entries(self.offsets, self.partners, pairs.a, pairs.b)
-        if not len(self.edges):
-            return entries
-        return self.backend.xp.where(entries < 0, -1, self.edges[entries])
+        return self.backend.find_edges(self.offsets, self.partners, self.edges, pairs.a, pairs.b)
 
     def contains(self, pairs: Pairs) -> Array:
-        return self.backend.find_entries(self.offsets, self.partners, pairs.a, pairs.b) >= 0
+        return self.edge_numbers(pairs) >= 0
 
     def adamic_adar(self, pairs: Pairs) -> Array:
         """The sum of 1 / log(degree) over the partners that each pair shares."""

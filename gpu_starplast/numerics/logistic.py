@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.numerics.fusing import fused
 from gpu_starplast.numerics.pairs import spans
 
 Vector = NDArray[np.float64]
@@ -21,7 +22,7 @@ LARGEST_HALF_LOGIT = 300.0
 
 
 def sigmoid(xp: Any, logits: Array) -> Array:
-    return 1.0 / (1.0 + xp.exp(-xp.clip(logits, -700.0, 700.0)))
+    return 1.0 / (1.0 + xp.exp(xp.minimum(-logits, 700.0)))
 
 
 def fit_logistic(
@@ -35,17 +36,17 @@ def fit_logistic(
     positives, rows = int(labels.sum()), len(labels)
     weights = backend.xp.where(labels, rows / (2 * positives), rows / (2 * (rows - positives)))
     start = backend.start_fit(features, labels, weights) if len(features) else None
-    problem = _Problem(backend, features, backend.xp.where(labels, -1.0, 1.0), weights)
+    problem = _Problem(
+        backend, features, backend.xp.where(labels, -1.0, 1.0), backend.xp.sqrt(weights)
+    )
     return problem.solve(guess if start is None else start, LAST_STEP)
 
 
 class _Problem:
-    """`signs` is -1 for a positive and 1 for a negative."""
+    """`signs` is -1 for a positive and 1 for a negative. `roots` are those of the weights."""
 
-    def __init__(self, backend: Backend, features: Array, signs: Array, weights: Array) -> None:
-        self.backend, self.features, self.signs, self.weights = backend, features, signs, weights
-        self.roots = backend.xp.sqrt(weights)
-        self.signed_roots = signs * self.roots
+    def __init__(self, backend: Backend, features: Array, signs: Array, roots: Array) -> None:
+        self.backend, self.features, self.signs, self.roots = backend, features, signs, roots
         self.penalised = np.arange(len(features) + 1) > 0
 
     def solve(self, start: Vector | None, last_step: float) -> Vector:
@@ -69,29 +70,42 @@ class _Problem:
         if len(self.signs) <= THIN_ABOVE or self.features.size <= self.backend.batch:
             return np.zeros(len(self.penalised))
         thin = self.backend.xp.ascontiguousarray(self.features[:, ::THINNING])
-        signs, weights = self.signs[::THINNING], self.weights[::THINNING] * THINNING
-        return _Problem(self.backend, thin, signs, weights).solve(None, ROUGH_STEP)
+        signs, roots = self.signs[::THINNING], self.roots[::THINNING] * THINNING**0.5
+        return _Problem(self.backend, thin, signs, roots).solve(None, ROUGH_STEP)
 
     def _expand(self, point: Vector) -> tuple[float, Vector, Vector]:
         """The loss, its gradient and its Hessian, from one matrix product and one transfer."""
         xp, size = self.backend.xp, len(point)
-        halves, moments = xp.asarray(point[1:] / 2), np.zeros((size + 2, size + 2))
+        slopes, moments = self.backend.to_device(point[1:]), np.zeros((size + 2, size + 2))
         for rows in spans(len(self.signs), self.backend.batch // size):
             features = self.features[:, rows]
-            # The root of the odds on the wrong class, from which all three follow.
-            wrong = halves @ features
-            wrong += point[0] / 2
-            wrong *= self.signs[rows]
-            wrong = xp.exp(xp.minimum(wrong, LARGEST_HALF_LOGIT))
-            odds = wrong * wrong
-            scaled = xp.empty((size + 2, len(odds)))
-            xp.divide(self.roots[rows] * wrong, odds + 1.0, out=scaled[0])
+            scaled = xp.empty((size + 2, features.shape[1]))
+            known = slopes @ features, point[0], self.signs[rows], self.roots[rows]
+            _fill_roots(xp, *known, scaled[0], scaled[size], scaled[size + 1])
             xp.multiply(features, scaled[0], out=scaled[1:size])
-            xp.multiply(self.signed_roots[rows], wrong, out=scaled[size])
-            xp.sqrt(self.weights[rows] * xp.log1p(odds), out=scaled[size + 1])
             moments += self.backend.to_host(scaled @ scaled.T)
         return (
             moments[-1, -1] + point[1:] @ point[1:] / 2,
             moments[size, :size] + self.penalised * point,
             moments[:size, :size] + np.diag(self.penalised + 1e-12),
         )
+
+
+@fused
+def _fill_roots(
+    xp: Any,
+    logits: Array,
+    intercept: float,
+    signs: Array,
+    roots: Array,
+    curvature: Array,
+    pull: Array,
+    loss: Array,
+) -> None:
+    """Rows whose products are the Hessian, the gradient (curvature by pull) and the loss."""
+    # The root of the odds on the wrong class, from which all three follow.
+    wrong = xp.exp(xp.minimum((logits + intercept) * signs * 0.5, LARGEST_HALF_LOGIT))
+    odds, weighted = wrong * wrong, roots * wrong
+    curvature[...] = weighted / (odds + 1.0)
+    pull[...] = weighted * signs
+    loss[...] = roots * xp.sqrt(xp.log1p(odds))

@@ -44,7 +44,7 @@ class Cosines:
         """The rows at unit length, without the omitted columns."""
         rows = self.rows / self._lengths.astype(kind)[:, None]
         if self.omitted:
-            rows[:, self.backend.xp.asarray(self.omitted)] = 0
+            rows[:, self._omitted] = 0
         return rows
 
     def rough(self, rows: slice, columns: slice) -> Array:
@@ -54,10 +54,10 @@ class Cosines:
         return self._dots(pairs) / (self._lengths[pairs.a] * self._lengths[pairs.b])
 
     def exact_rows(self, genes: Array) -> Array:
-        xp, dots = self.backend.xp, self.backend.xp.empty((len(genes), self.genes))
+        dots = self.backend.xp.empty((len(genes), self.genes))
         asked = self.rows[genes].astype(np.float64)
         if self.omitted:
-            asked[:, xp.asarray(self.omitted)] = 0
+            asked[:, self._omitted] = 0
         for part in spans(self.genes, self.backend.batch // max(self.rows.shape[1], 1)):
             dots[:, part] = asked @ self.rows[part].astype(np.float64).T
         dots /= self._lengths[genes][:, None] * self._lengths
@@ -70,8 +70,12 @@ class Cosines:
         return dots
 
     @lazy
+    def _omitted(self) -> Array:
+        return self.backend.to_device(np.array(self.omitted))
+
+    @lazy
     def _omitted_rows(self) -> Array:
-        return self.backend.xp.take(self.rows, self.backend.xp.asarray(self.omitted), axis=1)
+        return self.backend.xp.take(self.rows, self._omitted, axis=1)
 
     @lazy
     def _lengths(self) -> Array:

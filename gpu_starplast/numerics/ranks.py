@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array
 
 # Scores closer than this are ties: backends differ by round-off, which must not break a tie.
@@ -14,7 +15,8 @@ def as_ordered_integers(xp: Any, values: Array) -> Array:
     """Integers that compare as these floats do: a GPU takes a tiny float32 p-value for 0."""
     kind = np.dtype(f"i{values.dtype.itemsize}")
     bits = xp.ascontiguousarray(values).view(kind)
-    return xp.where(bits < 0, kind.type(np.iinfo(kind).min) - bits, bits)
+    signs = bits >> (8 * kind.itemsize - 1)
+    return (bits & kind.type(np.iinfo(kind).max) ^ signs) - signs
 
 
 def average_ranks(xp: Any, rows: Array) -> Array:
@@ -23,7 +25,8 @@ def average_ranks(xp: Any, rows: Array) -> Array:
     if not rows.size:
         return xp.zeros(rows.shape)
     corners = xp.arange(height)[:, None] * width
-    order = (xp.argsort(rows, axis=1) + corners).ravel()
+    order = stable_order(xp, rows) if rows.dtype == np.int32 else xp.argsort(rows, axis=1)
+    order = (order + corners).ravel()
     ascending = rows.ravel()[order]
     opens_run = xp.ones(rows.size + 1, dtype=bool)
     opens_run[1:-1] = ascending[1:] != ascending[:-1]

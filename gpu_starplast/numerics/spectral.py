@@ -56,12 +56,14 @@ def embed(graph: Graph, dimensions: int, stream: Stream) -> Embedding:
     groups = np.cumsum(np.r_[0, -np.diff(values) > EQUAL])
     kept = (groups <= groups[:dimensions].max()) & (values > EQUAL)
     basis = rotation[:, ::-1][:, kept] * np.sqrt(values[kept])
-    return Embedding((block @ xp.asarray(basis)) * (graph.degrees > 0)[:, None], groups[kept])
+    return Embedding(
+        (block @ backend.to_device(basis)) * (graph.degrees > 0)[:, None], groups[kept]
+    )
 
 
 def _orthonormal(backend: Backend, block: Array) -> Array:
     factor = np.linalg.cholesky(backend.to_host(block.T @ block))
-    return block @ backend.xp.asarray(np.linalg.inv(factor).T)
+    return block @ backend.to_device(np.linalg.inv(factor).T)
 
 
 def _chebyshev(

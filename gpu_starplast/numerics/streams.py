@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array
+from gpu_starplast.numerics.fusing import fused
 
 # SplitMix64 (Steele, Lea and Flood, 2014).
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -14,6 +15,15 @@ _MIXERS = (
     (np.uint64(30), np.uint64(0xBF58476D1CE4E5B9)),
     (np.uint64(27), np.uint64(0x94D049BB133111EB)),
 )
+
+
+@fused
+def _mixed(xp: Any, counters: Array, key: np.uint64, dropped: np.uint64) -> Array:
+    state = counters * _STEP + key
+    for shift, multiplier in _MIXERS:
+        state = (state ^ (state >> shift)) * multiplier
+    # SplitMix64's last step is left out: it changes only the low 33 bits.
+    return state >> dropped
 
 
 @dataclass(frozen=True)
@@ -34,14 +44,8 @@ class Stream:
     def bits(self, count: int, width: int = 31) -> Array:
         """`count` int64 draws of `width` bits, at most 63."""
         key = np.uint64(int.from_bytes(blake2b(self.name.encode(), digest_size=8).digest()))
-        state = self.xp.arange(count, dtype=np.uint64)
-        state *= _STEP
-        state += key
-        for shift, multiplier in _MIXERS:
-            state ^= state >> shift
-            state *= multiplier
-        # SplitMix64's last step is left out: it changes only the low 33 bits.
-        return (state >> np.uint64(64 - width)).view(np.int64)
+        counters = self.xp.arange(count, dtype=np.uint64)
+        return _mixed(self.xp, counters, key, np.uint64(64 - width)).view(np.int64)
 
     def integers(self, count: int, below: int | Array) -> Array:
         """`count` draws from 0 up to `below`, which is under 2**31 and may differ per draw."""

@@ -81,12 +81,12 @@ def _edges_within(name: str, graph: Graph, centres: np.ndarray) -> Pairs:
     partners, counts = graph.partners[upward], sum_ranges(np, upward, graph.offsets)
     firsts = np.cumsum(counts) - counts
 
-    parts, total = [], 0
+    parts, total, places = [], 0, np.arange(len(members), dtype=np.int32)
     for part in even_slices(counts[members], graph.backend.batch):
         source, entries = expand(np, firsts[members[part]], counts[members[part]])
         a = (source + part.start).astype(np.int32)
-        b = graph.backend.find_entries(
-            starts, members, owners[a].astype(np.int32), partners[entries]
+        b = graph.backend.find_edges(
+            starts, members, places, owners[a].astype(np.int32), partners[entries]
         )
         parts.append(Pairs(a, b.astype(np.int32))[b >= 0])
         total += len(parts[-1])

@@ -38,7 +38,7 @@ def measure_hit_rates(
 def _hit_rate(fold: Fold, scorer: Scorer, loud: Array, knn: int) -> tuple[int, int, float, float]:
     backend, network, xp = fold.evidence.backend, fold.evidence.network, fold.evidence.backend.xp
     eligible = xp.zeros(len(loud), dtype=bool)
-    eligible[xp.asarray(fold.test.nulls.pool.genes)] = True
+    eligible[backend.to_device(fold.test.nulls.pool.genes)] = True
     eligible &= loud & fold.evidence.known
     members = xp.flatnonzero(eligible).astype(np.int32)
     if len(members) < 2:

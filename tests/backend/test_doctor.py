@@ -53,7 +53,7 @@ def test_wrong_and_failing_operations_are_named(backends, monkeypatch):
     faulty, sound = backends["cupy"], make_backend("cupy-stand-in")
     faulty.shared_partners = lambda *arguments: sound.shared_partners(*arguments) + 5
     faulty.distinct = lambda keys: keys
-    faulty.find_entries = lambda *_: 1 / 0
+    faulty.find_edges = lambda *_: 1 / 0
     result, table = run_doctor()
     assert "cupy did not pass" in str(result.exception)
     statuses = table.loc["cupy"].set_index("operation")["status"]

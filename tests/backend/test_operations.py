@@ -98,11 +98,12 @@ def test_shared_partners_of_a_pair_larger_than_a_batch(backend):
 
 
 @each_graph
-def test_find_entries(backend, graph):
+def test_find_edges(backend, graph):
     built, asked = upload_graph(backend, graph), every_pair(graph)
     entries = [(gene, partner) for gene in range(len(graph)) for partner in sorted(graph[gene])]
     position, pairs = {entry: k for k, entry in enumerate(entries)}, upload_pairs(backend, asked)
-    found = backend.find_entries(built.offsets, built.partners, pairs.a, pairs.b)
+    numbers = backend.xp.arange(len(entries), dtype=np.int32)
+    found = backend.find_edges(built.offsets, built.partners, numbers, pairs.a, pairs.b)
     assert found.tolist() == [position.get(pair, -1) for pair in asked]
 
 

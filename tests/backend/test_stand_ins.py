@@ -54,7 +54,7 @@ def test_kernels_refuse_arrays_that_they_would_misread(kind):
         "on the host": np.zeros(2, dtype=np.int64),
     }
     with pytest.raises((TypeError, ValueError), match="offsets was given"):
-        backend.find_entries(offsets[kind], genes, genes, genes)
+        backend.find_edges(offsets[kind], genes, genes, genes, genes)
 
 
 @pytest.mark.skipif(find_spec("cupy") is None, reason="CuPy is not installed")

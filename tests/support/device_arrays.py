@@ -46,6 +46,11 @@ class DeviceArray:
     def get(self):
         return self._host.copy()
 
+    def set(self, host):
+        if type(host) is not np.ndarray or (host.shape, host.dtype) != (self.shape, self.dtype):
+            raise TypeError("set takes a NumPy array of the same shape and type")
+        self._host[...] = host
+
     def __array__(self, *_, **__):
         raise TypeError("Implicit conversion to a NumPy array is not allowed. Use `.get()`.")
 
