@@ -63,7 +63,9 @@ class Genes:
         An id beats a symbol, which beats an alias. Letter case only settles ties.
         """
         texts, places = distinct(names)
-        numbers = pc.index_in(texts, self._ids).fill_null(UNKNOWN).to_numpy().copy()
+        # Only the names asked for are hashed, as there are often few.
+        asked, numbers = pc.index_in(self._ids, texts), np.full(len(texts), UNKNOWN, np.int32)
+        numbers[asked.drop_null().to_numpy()] = np.flatnonzero(flags(asked.is_valid()))
         rest = np.flatnonzero(numbers == UNKNOWN)
         if len(rest):
             for spelling in _spellings(texts.take(rest)):
