@@ -50,7 +50,7 @@ class CupyBackend:
     name = "cupy"
     # Large enough to hide the cost of a launch, small enough for an 8 GB card.
     batch = 2**25
-    tile = 8192
+    tile, stretch = 8192, 1
     workers = 1
 
     @property

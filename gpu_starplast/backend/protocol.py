@@ -47,7 +47,8 @@ class Backend(Workers, Protocol):
 
     name: str
     batch: int  # elements that array code should handle at a time
-    tile: int  # genes along each side of a tile of pairs
+    tile: int  # genes along each side of a square tile of pairs
+    stretch: int  # the search makes its tiles this many times wider, and as much lower
 
     @property
     def xp(self) -> Any:
@@ -112,7 +113,10 @@ class Backend(Workers, Protocol):
         """For each pair, the products of its entries' float64 `weights`, over shared partners."""
 
     def sum_partners(self, offsets: Array, partners: Array, weights: Array, block: Array) -> Array:
-        """For each gene, its partners' rows of `block`, summed with each entry's float64 weight."""
+        """For each gene, its partners' rows of `block`, summed with each entry's float64 weight.
+
+        Here an edge need not stand at both its ends.
+        """
 
     def add_paths(self, tile: Array, genes: Array, first: int, near: Sparse, far: Sparse) -> None:
         """Add to the dense `tile` the rows `genes` of `near @ far`, from the column `first` on."""

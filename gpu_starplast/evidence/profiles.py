@@ -12,7 +12,6 @@ from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.table import TO_UNIT_VARIANCE
 from gpu_starplast.evidence.terms import Formula, Term, Vector
 from gpu_starplast.numerics.canonical import agreeing_axes
-from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.numerics.pooling import Pooling
@@ -46,9 +45,8 @@ def learn_profile(evidence: Evidence, edges: Pairs) -> Profile | None:
     is_linked = xp.zeros(evidence.genes, dtype=bool)
     is_linked[edges.a] = is_linked[edges.b] = True
     linked, place = xp.flatnonzero(is_linked), (xp.cumsum(is_linked) - 1).astype(np.int32)
-    graph = Graph.from_edges(backend, len(linked), Pairs(place[edges.a], place[edges.b]))
-    ridge = RIDGE + RIDGE_GENES / len(linked)
-    found = agreeing_axes(graph, coordinates.rows(linked), COMPONENTS, ridge)
+    among, ridge = Pairs(place[edges.a], place[edges.b]), RIDGE + RIDGE_GENES / len(linked)
+    found = agreeing_axes(backend, among, coordinates.rows(linked), COMPONENTS, ridge)
 
     # A direction counts for as much as it tells linked genes from others.
     axes = found.axes * xp.sqrt(found.correlations / (1 - found.correlations**2))

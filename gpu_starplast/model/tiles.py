@@ -132,14 +132,18 @@ class Tiles:
 def _worth_of_edges(
     backend: Backend, formula: Formula, numbers: Array, hidden: Array | None
 ) -> Array:
-    worth = backend.xp.zeros(len(numbers))
+    """What being recorded adds to the logit of each of these edges."""
+    xp = backend.xp
+    # Edges stand at both their ends, so when most are asked for it is quicker to do each once.
+    edges = len(formula.layers[0][0]) if formula.layers else len(numbers)
+    by_edge = edges < len(numbers)
+    worth = xp.zeros(min(edges, len(numbers)))
 
     def fill(part: slice) -> None:
         for strengths, slope, base in formula.layers:
-            found = strengths[numbers[part]].astype(np.float64)
+            found = strengths[part if by_edge else numbers[part]].astype(np.float64)
             worth[part] += slope * found + base * (found > 0)
-        if hidden is not None:
-            worth[part] = backend.xp.where(hidden[numbers[part]], -np.inf, worth[part])
 
-    backend.map(fill, spans(len(numbers), backend.batch))
-    return worth
+    backend.map(fill, spans(len(worth), backend.batch))
+    worth = worth.take(numbers) if by_edge else worth
+    return worth if hidden is None else xp.where(hidden.take(numbers), -np.inf, worth)

@@ -88,11 +88,15 @@ def exact_partners(scores: PairScores, genes: Array, count: int) -> Partners:
 
 
 def _propose(scores: PairScores, count: int, workers: Workers) -> Partners:
-    strips = spans(scores.genes, scores.backend.tile)
-    tiles = [(rows, columns) for k, rows in enumerate(strips) for columns in strips[k:]]
+    backend, genes = scores.backend, scores.genes
+    height, width = -(-backend.tile // backend.stretch), backend.tile * backend.stretch
+    tiles = []
+    for rows in spans(genes, height):
+        beyond = [slice(at, min(at + width, genes)) for at in range(rows.stop, genes, width)]
+        tiles += [(rows, columns) for columns in (rows, *beyond)]
     # Each share fills lists of its own from nothing, which costs more than a few tiles do.
-    parts = min(workers.workers, len(strips))
-    shares = [tiles[k::parts] for k in range(parts)]
+    parts = min(workers.workers, -(-genes // backend.tile))
+    shares = [[t for t in tiles if t[0].start // height % parts == k] for k in range(parts)]
     found = workers.map(partial(_scan, scores, count), shares)
     if len(found) == 1:
         return found[0]

@@ -3,7 +3,7 @@ import pytest
 from scipy.linalg import eigh
 
 from gpu_starplast.numerics.canonical import agreeing_axes
-from tests.support.examples import GRAPHS, upload_graph
+from tests.support.examples import GRAPHS, edges_of, upload_pairs
 
 RIDGE = 0.1
 
@@ -26,7 +26,8 @@ def test_axes_solve_the_generalised_eigenproblem(backend, name, components):
     values, axes = eigh(moments[:7, 7:], moments[:7, :7] + RIDGE * np.eye(7))
     values, axes = values[::-1][:components].clip(0), axes[:, ::-1][:, :components]
 
-    found = agreeing_axes(upload_graph(backend, graph), backend.xp.array(rows), components, RIDGE)
+    edges = upload_pairs(backend, edges_of(graph))
+    found = agreeing_axes(backend, edges, backend.xp.array(rows), components, RIDGE)
     mean, ours, correlations = map(backend.to_host, (found.mean, found.axes, found.correlations))
     np.testing.assert_allclose(mean, first.mean(axis=0), atol=1e-12)
     np.testing.assert_allclose(correlations, values, atol=1e-10)
@@ -37,5 +38,6 @@ def test_a_tie_at_the_cut_is_left_out(backend):
     # Indicators of components agree perfectly along edges, and seven of these are alike.
     graph = GRAPHS["equal components"]
     rows = backend.xp.asarray(np.kron(np.eye(7), np.ones((7, 1))))
-    found = agreeing_axes(upload_graph(backend, graph), rows, 3, RIDGE)
+    edges = upload_pairs(backend, edges_of(graph))
+    found = agreeing_axes(backend, edges, rows, 3, RIDGE)
     assert found.correlations.tolist() == [0, 0, 0]
