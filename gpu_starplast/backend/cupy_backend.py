@@ -133,7 +133,8 @@ class CupyBackend:
     def sum_partners(self, offsets: Array, partners: Array, weights: Array, block: Array) -> Array:
         block = cupy.ascontiguousarray(block, dtype=np.float64)
         out = cupy.empty((len(offsets) - 1, block.shape[1]), dtype=np.float64)
-        launch("sum_partners", (out.size, out.shape[1]), offsets, partners, weights, block, out)
+        sizes = (out.size, out.shape[1])
+        launch("sum_partners", sizes, offsets, *as_genes(partners), weights, block, out)
         return out
 
     def add_paths(self, tile: Array, genes: Array, first: int, near: Sparse, far: Sparse) -> None:
