@@ -161,5 +161,5 @@ def report(
     elif table:
         raise InputError("The page shows every table. Leave out --table, or write a .csv instead.")
     else:
-        gs.write_page(gs.load_space(space), output)
+        gs.write_page(gs.load_space(space, mapped=True), output)
         say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB). Open it in any browser.")

@@ -1,9 +1,12 @@
 """Which columns and layers say the same as a label."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cpu_fallback.threads import thread_map
 from gpu_starplast.inputs.dataset import Dataset
 from gpu_starplast.numerics.ranks import average_ranks
 
@@ -30,18 +33,16 @@ Codes = NDArray[np.int64]
 def associated_columns(data: Dataset, label: str) -> dict[str, float]:
     """Other columns at `ASSOCIATED` or more: Spearman, Cramér's V or correlation ratio, by type."""
     columns = {name: _codes(column) for name, column in data.labels.items()}
-    columns |= dict(zip(data.measurements, data.measurements.to_numpy(float).T, strict=True))
-    target = columns.pop(label)
-    strengths = {name: association(target, column) for name, column in columns.items()}
-    return {name: strength for name, strength in strengths.items() if strength >= ASSOCIATED}
+    columns |= _measurements(data)
+    strengths = thread_map(partial(association, columns.pop(label)), columns.values())
+    return {name: each for name, each in zip(columns, strengths, strict=True) if each >= ASSOCIATED}
 
 
 def giveaway_columns(data: Dataset, label: str) -> dict[str, str]:
     """Measurements that give a class away although their association is low, with the reason."""
-    classes = _classes(data, label)
-    columns = zip(data.measurements, data.measurements.to_numpy(float).T, strict=True)
-    reasons = {name: _giveaway(values, classes) for name, values in columns if name != label}
-    return {name: reason for name, reason in reasons.items() if reason}
+    columns = {name: values for name, values in _measurements(data).items() if name != label}
+    reasons = thread_map(partial(_giveaway, classes=_classes(data, label)), columns.values())
+    return {name: reason for name, reason in zip(columns, reasons, strict=True) if reason}
 
 
 def layers_restating(data: Dataset, label: str) -> list[str]:
@@ -99,6 +100,11 @@ def _giveaway(values: Values, classes: Codes) -> str:
     ):
         return "it was measured mainly for some known classes"
     return ""
+
+
+def _measurements(data: Dataset) -> dict[str, Values]:
+    by_column = np.ascontiguousarray(data.measurements.to_numpy().T, dtype=float)
+    return dict(zip(data.measurements, by_column, strict=True))
 
 
 def _classes(data: Dataset, label: str) -> Codes:

@@ -109,11 +109,7 @@ class Experiments(Term):
         return xp.concatenate([values, self.features(pairs)[2::3].mean(axis=0)[None]])
 
     def shares(self, coefficients: Vector, pairs: Pairs) -> Array:
-        table, xp, batch = (
-            self.evidence.table,
-            self.evidence.backend.xp,
-            self.evidence.backend.batch,
-        )
+        table, backend, xp = self.evidence.table, self.evidence.backend, self.evidence.backend.xp
         shares, pulls = xp.zeros((len(self.sources), len(pairs))), []
         typical = xp.zeros(len(table.columns))
         for (agreement, closeness, reached), profile, (position, _, _, reach) in zip(
@@ -124,9 +120,10 @@ class Experiments(Term):
             pulls.append(others - closeness * ends - agreement * profile.centre)
             typical += closeness * profile.spread
             shares[-1] += reached * (reach[pairs.a] + reach[pairs.b])
-        axes = xp.concatenate([profile.axes.T for profile in self.profiles]) * TO_UNIT_VARIANCE
+        axes = xp.concatenate([profile.axes for profile in self.profiles], axis=1)
+        axes = xp.ascontiguousarray(axes.T) * TO_UNIT_VARIANCE
         pull_a, pull_b = xp.concatenate(pulls, axis=2)
-        for part in spans(len(pairs), batch // (4 * len(table.columns))):
+        for part in spans(len(pairs), backend.batch // (2 * len(table.columns))):
             a, b = pairs.a[part], pairs.b[part]
             by_column = (table.measured[a].view(np.uint8) + table.measured[b]).astype(np.float64)
             by_column *= typical

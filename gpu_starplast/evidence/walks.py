@@ -23,8 +23,8 @@ SIGNS, STEPS = 32, 6
 DAMPING = 0.2
 # Two-step weights are around a hundredth, where a logarithm would still be a straight line.
 TWO_STEP_SCALE = 100.0
-# Up to this share of the genes, their steps are worked out afresh and not with all the others.
-FEW = 1 / 8
+# For fewer pairs than this, only their own genes' steps are worked out.
+FEW_PAIRS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,9 @@ class Walk:
     totals: Array  # of each gene's weights
     vectors: Array
 
-    def steps(self, genes: Array | None = None) -> Sparse:
-        """The damped steps from every gene, or from at least these."""
-        if genes is None or len(genes) > FEW * len(self.totals):
+    def steps(self, genes: Array | None) -> Sparse:
+        """The damped steps from these genes, or for None from every gene."""
+        if genes is None:
             return self._every_step
         return _steps(self, self.network.graph.rows(genes).restricted(self.weights), DAMPING)
 
@@ -96,8 +96,8 @@ class Walks(Term):
 
     def features(self, pairs: Pairs) -> Array:
         vectors, backend = self.walk.vectors, self.walk.network.graph.backend
-        steps = self.walk.steps(backend.xp.concatenate([pairs.a, pairs.b]))
-        two_steps = backend.dot_shared(*steps, pairs.a, pairs.b)
+        ends = backend.xp.concatenate([pairs.a, pairs.b]) if len(pairs) < FEW_PAIRS else None
+        two_steps = backend.dot_shared(*self.walk.steps(ends), pairs.a, pairs.b)
         diffusion = backend.dot_pairs(vectors, vectors, pairs.a, pairs.b)
         return backend.xp.stack([backend.xp.log1p(TWO_STEP_SCALE * two_steps), diffusion])
 

@@ -22,7 +22,12 @@ def best_first(pairs: Pairs, logits: Array, top: int | None = None) -> Array:
     falling, among = -logits.round(10), np.arange(len(logits))
     if top is not None and 0 < top < len(logits):
         among = np.flatnonzero(falling <= np.partition(falling, top - 1)[top - 1])
-    return among[np.lexsort((pairs[among].keys(), falling[among]))][:top]
+    order = among[np.argsort(falling[among])]
+    # Ties are few, and sorting on two keys is several times slower than on one.
+    equal = np.diff(falling[order]) == 0
+    tied = np.flatnonzero(np.r_[equal, False] | np.r_[False, equal])
+    order[tied] = order[tied][np.lexsort((pairs[order[tied]].keys(), falling[order[tied]]))]
+    return order[:top]
 
 
 def shortlist(

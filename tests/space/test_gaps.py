@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 import gpu_starplast as gs
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.space.settings import MODELS, PER_GENE, PER_MODULE
-from gpu_starplast.space.shortlist import shortlist
+from gpu_starplast.space.shortlist import best_first, shortlist
 from tests.support.organisms import (
     all_pairs,
     build,
@@ -127,6 +127,17 @@ def test_sorting_only_as_deep_as_is_read_gives_the_same_list(per_module, monkeyp
     monkeypatch.setattr("gpu_starplast.space.shortlist.CHUNK", 7)
     assert shortlist(pairs, logits, 150, 2, per_module).tolist() == whole.tolist()
     assert (np.diff(logits[whole]) <= 1e-9).all()
+
+
+@pytest.mark.parametrize("top", [None, 0, 1, 40, 10**6])
+@pytest.mark.parametrize("genes", [1, 2, 30])
+def test_best_first_is_a_plain_sort_with_ties_by_gene(genes, top):
+    pairs, rng = all_pairs(genes), np.random.default_rng(genes)
+    pairs = pairs[rng.permutation(len(pairs))]
+    levels = rng.integers(200, size=len(pairs))
+    expected = sorted(range(len(pairs)), key=lambda k: (-levels[k], pairs.a[k], pairs.b[k]))
+    logits = levels / 8 + rng.normal(size=len(pairs)) * 1e-14
+    assert best_first(pairs, logits, top).tolist() == expected[:top]
 
 
 def test_ribosomes_do_not_fill_the_default_list_of_toxoplasma():

@@ -21,7 +21,7 @@ def test_every_format_has_a_sample():
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
-def test_a_released_space_gives_its_old_answers(path):
+def test_a_released_space_gives_its_old_answers(path, tmp_path):
     space = gs.load_space(path)
     answers = pd.read_csv(path.with_suffix(".tsv"), sep="\t", keep_default_na=False)
     for layer, expected in answers.groupby("layer"):
@@ -31,6 +31,8 @@ def test_a_released_space_gives_its_old_answers(path):
     assert len(space.neighbours("G000001")) == 10
     assert len(space.gaps(5)) == 5
     assert "integrated" in set(space.report.frame()["model"])
+    gs.write_page(space, tmp_path / "page.html")
+    assert "G000001" in set(space.expand(["G000001", "G000002"]).members["gene"])
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
