@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
+from operator import methodcaller
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,10 +65,10 @@ class FoldTrainer:
 
     def test_logits(self, model: Model) -> Array:
         logits = self.backend.xp.full(len(self._pairs["test"]), model.intercept)
-        for name, coefficients in model.coefficients.items():
-            if coefficients.any():
-                weights = self.backend.to_device(coefficients[self._term(name).usable])
-                logits += weights @ self._block(name, "test")
+        weighed = [name for name, values in model.coefficients.items() if values.any()]
+        for name, block in zip(weighed, self._blocks(weighed, "test"), strict=True):
+            usable = self._term(name).usable
+            logits += self.backend.to_device(model.coefficients[name][usable]) @ block
         return logits
 
     def _start_on(self, training: Side, test_pairs: Pairs) -> None:
@@ -82,16 +83,13 @@ class FoldTrainer:
         ends = np.cumsum([0, *map(len, scales.values())])
         positives, negatives = (len(self._side(side)) for side in recipe.sides)
         design = xp.empty((int(ends[-1]), positives + negatives))
-        for name, start, end in zip(present, ends, ends[1:], strict=False):
-            chosen, factors = (
-                used[name][self._term(name).usable],
-                self.backend.to_device(1 / scales[name])[:, None],
-            )
+        blocks = zip(*(self._blocks(present, side) for side in recipe.sides), strict=True)
+        for name, sides, start, end in zip(present, blocks, ends, ends[1:], strict=False):
+            chosen = used[name][self._term(name).usable]
             rows = slice(None) if chosen.all() else self.backend.to_device(np.flatnonzero(chosen))
-            for side, part in zip(
-                recipe.sides, (np.s_[:positives], np.s_[positives:]), strict=True
-            ):
-                xp.multiply(self._block(name, side)[rows], factors, out=design[start:end, part])
+            factors = self.backend.to_device(1 / scales[name])[:, None]
+            for block, part in zip(sides, (np.s_[:positives], np.s_[positives:]), strict=True):
+                xp.multiply(block[rows], factors, out=design[start:end, part])
         guess = self._guess(used, scales)
         labels = xp.arange(design.shape[1]) < positives
         fitted = fit_logistic(self.backend, design, labels, guess=guess)
@@ -143,10 +141,12 @@ class FoldTrainer:
             self._pairs[FEW_EDGES], self._pairs[MIXED] = _few(self._training)
         return self._pairs[name] if name in self._pairs else self._training.negatives(name)
 
-    def _block(self, name: str, side: str) -> Array:
-        if (name, side) not in self._features:
-            self._features[name, side] = self._term(name).features(self._side(side))
-        return self._features[name, side]
+    def _blocks(self, names: list[str], side: str) -> list[Array]:
+        """The features of these terms, for one side's pairs."""
+        missing = {name: self._term(name) for name in names if (name, side) not in self._features}
+        found = self.backend.map(methodcaller("features", self._side(side)), missing.values())
+        self._features |= {(name, side): each for name, each in zip(missing, found, strict=True)}
+        return [self._features[name, side] for name in names]
 
     def _scales(self, recipe: Recipe, name: str) -> Vector:
         if not recipe.standardised:
@@ -163,7 +163,8 @@ class FoldTrainer:
         """The layers that may be read, are large enough to weigh, and are better than random."""
         found, sides = self._term("layers").usable[::2].copy(), ("edges", "degree_matched")
         if found.any():
-            hits = [self.backend.to_host(self._block("layers", s)[1::2].sum(axis=1)) for s in sides]
+            recorded = (self._blocks(["layers"], side)[0][1::2] for side in sides)
+            hits = [self.backend.to_host(rows.sum(axis=1)) for rows in recorded]
             positives, negatives = (len(self._side(side)) for side in sides)
             found[found] = supported(hits[0], hits[1], positives / (positives + negatives))
         return found & ~too_small(self.fold.evidence)
