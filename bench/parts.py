@@ -16,11 +16,12 @@ ORGANISMS = ("toxoplasma", "plasmodium")
 PLANTED = {
     "small": {"genes": 500, "columns": 36, "edges_per_gene": 12},
     "medium": {"genes": 16_000, "columns": 360, "edges_per_gene": 39},
+    "big": {"genes": 30_000, "columns": 250, "edges_per_gene": 45},
     "human": {"genes": 20_000, "columns": 1000, "edges_per_gene": 690},
     "large": {"genes": 80_000, "columns": 360, "edges_per_gene": 39},
 }
 # The largest that the peer builds in a few minutes and gigabytes.
-PEER_SIZES = (*ORGANISMS, "small", "medium")
+PEER_SIZES = (*ORGANISMS, "small", "medium", "big")
 VARIANTS = {"logistic": {"model": "logistic", "search": "candidates"}, "default": {}}
 LAYER = "coexpression"
 NULL_ORGANISMS = 200
@@ -54,8 +55,7 @@ class Bench:
 
     def builds(self) -> None:
         """Loading and building in Python, stage by stage."""
-        usual = [*ORGANISMS, *["medium"] * bool(self._options.peer), "large"]
-        for size in self._options.sizes or usual:
+        for size in self._options.sizes or [*ORGANISMS, "medium", "big", "large"]:
             # On the CPU the large one takes minutes, so it must be asked for.
             asked = self._options.sizes or size != "large"
             if not (backends := [name for name in self._backends if asked or name != "numpy"]):
