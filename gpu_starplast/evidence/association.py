@@ -32,7 +32,7 @@ Codes = NDArray[np.int64]
 
 def associated_columns(data: Dataset, label: str) -> dict[str, float]:
     """Other columns at `ASSOCIATED` or more: Spearman, Cramér's V or correlation ratio, by type."""
-    columns = {name: _codes(column) for name, column in data.labels.items()}
+    columns: dict[str, NDArray] = {name: _codes(column) for name, column in data.labels.items()}
     columns |= _measurements(data)
     strengths = thread_map(partial(association, columns.pop(label)), columns.values())
     return {name: each for name, each in zip(columns, strengths, strict=True) if each >= ASSOCIATED}

@@ -30,7 +30,7 @@ class Coordinates:
     def rows(self, genes: Array) -> Array:
         """Fresh coordinates of these genes."""
         rows = self.backend.xp.empty((len(genes), self.covariances.shape[1]))
-        for part in spans(len(genes), self.backend.batch // len(self.table.columns)):
+        for part in spans(len(genes), self.table.strip(self.backend)):
             values = self.backend.xp.take(self.table.values(genes[part]), self.columns, axis=1)
             rows[part] = values if self.basis is None else values @ self.basis
         return rows

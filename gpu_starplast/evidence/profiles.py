@@ -1,13 +1,13 @@
 """What the measurements say about one layer's edges: a learned distance, and the assay's reach."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_starplast.backend.protocol import Array, Backend
-from gpu_starplast.evidence.coordinates import coordinates_of
+from gpu_starplast.evidence.coordinates import Coordinates
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.table import TO_UNIT_VARIANCE
 from gpu_starplast.evidence.terms import Formula, Term, Vector
@@ -36,13 +36,10 @@ class Profile:
     reach: Array  # takes a gene's measurements to its expected degree over the mean, less 1
 
 
-def learn_profile(evidence: Evidence, edges: Pairs) -> Profile | None:
-    """None without measurements. `edges` are sorted, with the lower gene first."""
-    backend, table, xp = evidence.backend, evidence.table, evidence.backend.xp
-    if not evidence.readable.any():
-        return None
-    coordinates = coordinates_of(evidence)
-    is_linked = xp.zeros(evidence.genes, dtype=bool)
+def learn_profile(coordinates: Coordinates, edges: Pairs) -> Profile:
+    """`edges` are sorted, with the lower gene first."""
+    backend, table, xp = coordinates.backend, coordinates.table, coordinates.backend.xp
+    is_linked = xp.zeros(len(table.ranks), dtype=bool)
     is_linked[edges.a] = is_linked[edges.b] = True
     linked, place = xp.flatnonzero(is_linked), (xp.cumsum(is_linked) - 1).astype(np.int32)
     among, ridge = Pairs(place[edges.a], place[edges.b]), RIDGE + RIDGE_GENES / len(linked)
@@ -57,7 +54,7 @@ def learn_profile(evidence: Evidence, edges: Pairs) -> Profile | None:
     return Profile(
         on_columns / xp.sqrt(scale),
         centre / xp.sqrt(scale),
-        spread / scale * (evidence.genes / table.counts),
+        spread / scale * (len(table.ranks) / table.counts),
         coordinates.on_columns(xp.linalg.solve(shrunk, found.mean)),
     )
 
@@ -83,21 +80,19 @@ class Experiments(Term):
         return [*dict.fromkeys(experiments.tolist()), REACH]
 
     def features(self, pairs: Pairs) -> Array:
-        backend, rows = self.evidence.backend, []
-        for position, offset, length, reach in self._placed:
+        backend = self.evidence.backend
+        features = self._placed.own.take(pairs.a, axis=1)
+        features += self._placed.own.take(pairs.b, axis=1)
+        for number, position in enumerate(self._placed.positions):
             dots = backend.dot_pairs(position, position, pairs.a, pairs.b)
-            rows += [
-                dots - offset[pairs.a] - offset[pairs.b],
-                2 * dots - length[pairs.a] - length[pairs.b],
-                reach[pairs.a] + reach[pairs.b],
-            ]
-        return backend.xp.stack(rows)
+            features[3 * number] += dots
+            features[3 * number + 1] += 2 * dots
+        return features
 
     def fold_into(self, formula: Formula, coefficients: Vector) -> None:
-        for weights, placed in zip(coefficients.reshape(-1, 3), self._placed, strict=True):
-            (agreement, closeness, reached), (position, offset, length, reach) = weights, placed
-            formula.products.append((agreement + 2 * closeness, position))
-            formula.own += reached * reach - closeness * length - agreement * offset
+        formula.own += self.evidence.backend.to_device(coefficients) @ self._placed.own
+        weights = coefficients[::3] + 2 * coefficients[1::3]
+        formula.products += zip(weights, self._placed.positions, strict=True)
 
     def values(self, pairs: Pairs) -> Array:
         """An experiment's value is 1 less the mean difference between the genes' percentiles."""
@@ -112,14 +107,15 @@ class Experiments(Term):
         table, backend, xp = self.evidence.table, self.evidence.backend, self.evidence.backend.xp
         shares, pulls = xp.zeros((len(self.sources), len(pairs))), []
         typical = xp.zeros(len(table.columns))
-        for (agreement, closeness, reached), profile, (position, _, _, reach) in zip(
-            coefficients.reshape(-1, 3), self.profiles, self._placed, strict=True
+        reach = self._placed.own[2::3]
+        shares[-1] = backend.to_device(coefficients[2::3]) @ (reach[:, pairs.a] + reach[:, pairs.b])
+        for (agreement, closeness, _), profile, position in zip(
+            coefficients.reshape(-1, 3), self.profiles, self._placed.positions, strict=True
         ):
             ends = xp.stack([position[pairs.a], position[pairs.b]])
             others = (agreement / 2 + closeness) * ends[::-1]
             pulls.append(others - closeness * ends - agreement * profile.centre)
             typical += closeness * profile.spread
-            shares[-1] += reached * (reach[pairs.a] + reach[pairs.b])
         axes = xp.concatenate([profile.axes for profile in self.profiles], axis=1)
         axes = xp.ascontiguousarray(axes.T) * TO_UNIT_VARIANCE
         pull_a, pull_b = xp.concatenate(pulls, axis=2)
@@ -146,8 +142,7 @@ class Experiments(Term):
         return Pooling.of(self.evidence.backend, np.where(self.evidence.readable, owners, -1))
 
     @lazy
-    def _placed(self) -> list[tuple[Array, Array, Array, Array]]:
-        """Per profile, each gene's position, its product with the centre, length and reach."""
+    def _placed(self) -> "_Placed":
         table, backend, xp = self.evidence.table, self.evidence.backend, self.evidence.backend.xp
         readable, count = backend.to_device(self.evidence.readable)[:, None], len(self.profiles)
         axes = [profile.axes for profile in self.profiles]
@@ -166,12 +161,17 @@ class Experiments(Term):
             typical[:, genes] = (table.measured[genes].astype(np.float64) @ spreads).T
 
         backend.map(place, table.strips(backend))
-        return [
-            (position, position @ profile.centre, (position * position).sum(axis=1) - usual, reach)
-            for profile, position, usual, reach in zip(
-                self.profiles, positions, typical, _log_reach(xp, 1 + expected), strict=True
-            )
-        ]
+        own = xp.empty((count, 3, len(table.ranks)))
+        for rows, profile, position in zip(own, self.profiles, positions, strict=True):
+            rows[0], rows[1] = position @ -profile.centre, -(position * position).sum(axis=1)
+        own[:, 1] += typical
+        own[:, 2] = _log_reach(xp, 1 + expected)
+        return _Placed(positions, own.reshape(3 * count, -1))
+
+
+class _Placed(NamedTuple):
+    positions: list[Array]  # for each profile, a row a gene
+    own: Array  # a row a feature: what each gene adds to it, whatever its partner
 
 
 def _log_reach(xp: Any, expected: Array) -> Array:

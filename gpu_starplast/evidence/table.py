@@ -15,6 +15,8 @@ from gpu_starplast.numerics.ranks import as_ordered_integers, average_ranks
 
 # Enough genes at a time for the matrix product to reach its peak.
 COVARIANCE_GENES = 1024
+# With fewer, a product with a wide table spends its time reading the other matrix.
+STRIP_GENES = 128
 # The fewest columns ranked at a time: a gene's ranks then fill a cache line.
 RANKED_COLUMNS = 16
 # Ranks without ties are uniform over a range of 1.
@@ -36,9 +38,12 @@ class Table:
         values *= TO_UNIT_VARIANCE
         return values
 
+    def strip(self, backend: Backend) -> int:
+        """The genes to hold in float64 at a time, which the whole table never is."""
+        return max(backend.batch // max(len(self.columns), 1), STRIP_GENES)
+
     def strips(self, backend: Backend) -> list[slice]:
-        """The genes in runs small enough to hold in float64, which the whole table never is."""
-        return spans(len(self.ranks), backend.batch // max(len(self.columns), 1))
+        return spans(len(self.ranks), self.strip(backend))
 
     @lazy
     def counts(self) -> Array:

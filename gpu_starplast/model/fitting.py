@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evaluation.folds import Fold, Side
+from gpu_starplast.evidence.coordinates import Coordinates, coordinates_of
 from gpu_starplast.evidence.profiles import learn_profile
 from gpu_starplast.evidence.terms import Term, Vector
 from gpu_starplast.evidence.walks import make_walk
@@ -133,7 +134,8 @@ class FoldTrainer:
             layers += [fold.layer] * fold.is_lone
             walk = make_walk(evidence, self.groundwork.strong, layers, self.groundwork.stream)
             self._learned = replace(learned, walk=walk)
-        if name == "experiments" and (profile := learn_profile(evidence, self._training.edges)):
+        if name == "experiments" and evidence.readable.any():
+            profile = learn_profile(self._coordinates, self._training.edges)
             self._learned = replace(learned, profiles=(profile,))
 
     def _side(self, name: str) -> Pairs:
@@ -157,6 +159,10 @@ class FoldTrainer:
 
     def _used(self, name: str) -> Mask:
         return self._supported.repeat(2) if name == "layers" else self._term(name).usable
+
+    @lazy
+    def _coordinates(self) -> Coordinates:
+        return coordinates_of(self.fold.evidence)
 
     @lazy
     def _supported(self) -> Mask:

@@ -10,6 +10,7 @@ import scipy.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gpu_starplast.evidence import profiles, terms, walks
+from gpu_starplast.evidence.coordinates import coordinates_of
 from gpu_starplast.evidence.guard import closure
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.spectral import embed
@@ -154,7 +155,9 @@ def test_walks_are_powers_of_the_normalised_adjacency(case):
 
 @pytest.fixture(scope="module")
 def profile(case, data):
-    return profiles.learn_profile(case[0], Pairs(data.layers["xlms"].a, data.layers["xlms"].b))
+    return profiles.learn_profile(
+        coordinates_of(case[0]), Pairs(data.layers["xlms"].a, data.layers["xlms"].b)
+    )
 
 
 def test_a_profile_points_along_the_canonical_correlations_of_its_edges(case, data, profile):
@@ -192,7 +195,7 @@ def test_an_experiment_that_both_genes_lack_contributes_nothing(data):
     values = data.measurements.copy()
     values.loc[:1, list(data.experiments["localisation_1"].columns)] = np.nan
     evidence, layer = evidence_of(replace(data, measurements=values)), data.layers["xlms"]
-    profile = profiles.learn_profile(evidence, Pairs(layer.a, layer.b))
+    profile = profiles.learn_profile(coordinates_of(evidence), Pairs(layer.a, layer.b))
     term = profiles.Experiments(evidence, (profile,))
     values, shares = term.values(all_pairs(2)), term.shares(np.ones(3), all_pairs(2))
     lacking = np.array(term.sources) == "localisation_1"
