@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gpu_starplast.errors import InputError
 from gpu_starplast.inputs import headings
 from gpu_starplast.inputs.cells import as_text
-from gpu_starplast.inputs.ends import NAMED_COLUMNS, gene_columns, refuse_possible_header
+from gpu_starplast.inputs.ends import NAMED_COLUMNS, gene_columns, possible_header
 from gpu_starplast.inputs.manifest import Entry
 from gpu_starplast.inputs.sources import EdgeList, Known, shared_names
 from gpu_starplast.inputs.table import Table, is_unnamed
@@ -28,8 +28,7 @@ def read_edge_list(table: Table, entry: Entry, known: Known) -> EdgeList:
     names, a, b = shared_names(table.cells[first], table.cells[second])
     choices: Entry = {"genes": [first, second]}
     column = _weight_column(table, entry, [n for n in table.names if n not in (first, second)])
-    if not (table.headed or column or "genes" in entry or known()):
-        refuse_possible_header(table, names, a, b)
+    doubtful = () if table.headed or column or "genes" in entry else possible_header(names, a, b)
     weights = None
     if column:
         numbers = table.numbers(column)
@@ -41,7 +40,15 @@ def read_edge_list(table: Table, entry: Entry, known: Known) -> EdgeList:
         weights, kept = _strengths(table, numbers.values, stronger)
         if not kept.all():
             a, b, weights = a[kept], b[kept], weights[kept]
-    return EdgeList(origin=table.origin, names=names, a=a, b=b, weights=weights, choices=choices)
+    return EdgeList(
+        origin=table.origin,
+        names=names,
+        a=a,
+        b=b,
+        weights=weights,
+        choices=choices,
+        doubtful=doubtful,
+    )
 
 
 def is_matrix(table: Table) -> bool:

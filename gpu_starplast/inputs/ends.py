@@ -36,24 +36,20 @@ def named_ends(table: Table) -> tuple[str, str] | None:
     return ends if not rows_are_genes and _hold_whole_numbers(table, numeric) else None
 
 
-def refuse_possible_header(table: Table, names: pa.Array, a: np.ndarray, b: np.ndarray) -> None:
-    """Above symbols in lower case, unfamiliar headings differ from genes only by standing apart."""
+def possible_header(names: pa.Array, a: np.ndarray, b: np.ndarray) -> tuple[str, ...]:
+    """The first pair, if it may be headings: above lower-case symbols, they only stand apart."""
     first, second = (names[end[0]].as_py().strip() for end in (a, b))
     numbered = first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "01")
     if not numbered and not all(re.fullmatch(r"\D+", name) for name in (first, second)):
-        return
+        return ()
     uses = np.bincount(np.concatenate([a, b]))
     apart = (uses[a] == 1) & (uses[b] == 1)
     others = names.filter(~np.isin(np.arange(len(names)), (a[0], b[0])))
-    capitals = (first + second).isupper() and not matches(others, "[a-z]{2}").any()
+    capitals = (first + second).isupper() and 2 * matches(others, "[a-z]{2}").sum() < len(others)
     in_series = numbered and matches(others, rf"^{re.escape(first[:-1])}\d+$").any()
     wordy = re.search(_WORDY, f"{first},{second}") and not matches(others, _WORDY).any()
     stands_out = len(others) and apart[0] and (wordy or 2 * apart.sum() <= len(a))
-    if stands_out and not (capitals or in_series):
-        raise InputError(
-            f"{table.origin}, {table.place(0)}: {first} and {second} are on no other line, so "
-            "they may be headings or genes. Give the file the headings gene_a and gene_b."
-        )
+    return (first, second) if stands_out and not (capitals or in_series) else ()
 
 
 def _guessed_ends(table: Table) -> tuple[str, str]:

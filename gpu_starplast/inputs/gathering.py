@@ -17,7 +17,7 @@ from gpu_starplast.inputs.catalogue import (
     with_aliases,
 )
 from gpu_starplast.inputs.files import stem
-from gpu_starplast.inputs.genes import Genes
+from gpu_starplast.inputs.genes import UNKNOWN, Genes
 from gpu_starplast.inputs.headings import ROLES
 from gpu_starplast.inputs.manifest import PROVENANCE, Entry, Manifest, suggest
 from gpu_starplast.inputs.readers import (
@@ -100,6 +100,7 @@ def gather(manifest: Manifest, pool: Executor) -> Gathered:
         if groups := [each for each in found[name] if isinstance(each, GeneRows)]:
             tables.append(TableFile(name, {}, sheets=groups))
     if genes is None:
+        _refuse_possible_headers(edges, rows)
         files: list[list[Any]] = [*(table.sheets for table in tables), *layers.values()]
         drop_stray_sheets(files, notes)
         sources = [source for sheets in files for source in sheets]
@@ -109,6 +110,18 @@ def gather(manifest: Manifest, pool: Executor) -> Gathered:
         genes = aliased(genes)
         check_overlap(genes, sources, notes)
     return Gathered(genes, layers, tables, notes, shelf.checksums)
+
+
+def _refuse_possible_headers(edges: list[Source], rows: list[Source]) -> None:
+    """With no gene table, headings would become two genes. A table may show that they are."""
+    for each in edges:
+        if isinstance(each, EdgeList) and each.doubtful:
+            measured = gathered_genes(rows)
+            if not measured or (measured.match(each.doubtful) == UNKNOWN).all():
+                raise InputError(
+                    f"{each.origin}: {' and '.join(each.doubtful)} are in its first pair only, so "
+                    "they may be headings or genes. Give the file the headings gene_a and gene_b."
+                )
 
 
 def _is_orthogroups(shelf: Shelf, name: str, entry: Entry) -> bool:

@@ -21,7 +21,7 @@ from gpu_starplast.inputs import headings, limits
 from gpu_starplast.inputs.cells import as_text, distinct, flags, matches, plain
 from gpu_starplast.inputs.files import File
 from gpu_starplast.inputs.layout import COMMENT, JUDGED_COLUMNS, Layout, Row, trimmed
-from gpu_starplast.inputs.numbers import decimal_mark
+from gpu_starplast.inputs.numbers import decimal_mark, showing
 from gpu_starplast.inputs.table import Table, unique_names
 
 Rows = Callable[[], Iterator[tuple[int, Row]]]  # each row with its line number, from the top
@@ -30,6 +30,7 @@ _HEAD_CELLS = 500_000  # fewer rows will do when they are wide
 _REPEATS = 10_000  # of the header, in files joined end to end
 _FOOT_ROWS = 30  # the longest block of footnotes
 _QUOTED_OR_DECIMAL = re.compile(r'"[^"]*"|(?<=[\t; ])-?[\d.]+,\d+([eE][-+]?\d+)?(?=[\t; ]|$)')
+_STRAY_COMMAS = 3  # distinct cells that may look like decimal commas and be none
 
 
 def read_delimited(file: File) -> Table:
@@ -200,7 +201,7 @@ def _finish(cells: pa.Table, lines: "range | array[int]", layout: Layout, origin
 
 
 def _decimal_mark(table: Table, layout: Layout) -> str:
-    """The mark that the first numbers show or, failing that, any number in the table."""
+    """The mark that the first numbers show or, failing that, that the rest leave in no doubt."""
     body = layout.body
     first = as_text([cell for row in body.rows for cell in body.where_numbers_are(row)])
     if mark := decimal_mark(first, ""):
@@ -208,14 +209,18 @@ def _decimal_mark(table: Table, layout: Layout) -> str:
     columns = (each for i, each in enumerate(table.cells.columns) if not body.holds_text(i))
     chunks = [getattr(chunk, "dictionary", chunk) for each in columns for chunk in each.chunks]
     texts = plain(pc.unique(pa.chunked_array(chunks, pa.string())))
-    if mark := decimal_mark(texts, ""):
-        return mark
-    # Semicolons suggest a decimal comma, and do not prove one.
     either = [texts.filter(matches(texts, rf"^[-+]?\d+[{each}]\d{{3}}$")) for each in ".,"]
-    if layout.separator == ";" and all(either):
+    if not any(either) or decimal_mark(texts, "") == ".":
+        return "."
+    # Semicolons suggest a decimal comma. So do cells like 1,2, but a few may be lists or slips.
+    semicolons, shown = layout.separator == ";", showing(texts, ",")
+    if semicolons and len(shown) > _STRAY_COMMAS:
+        return ","
+    if len(shown) > _STRAY_COMMAS or (semicolons and (shown or all(either))):
+        one, other = [each[0] for each in (*either, shown) if each][:2]
         raise InputError(
-            f"{table.origin} has both {either[0][0]} and {either[1][0]}, and no number shows which "
-            "mark is the decimal one. Save it with decimal points and no thousands marks."
+            f"{table.origin} has both {one} and {other}, which leaves its decimal mark in doubt. "
+            "Save it with decimal points and no thousands marks, and part lists with | or spaces."
         )
     return "."
 

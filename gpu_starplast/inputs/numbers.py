@@ -53,9 +53,14 @@ def is_numeric(kind: pa.DataType) -> bool:
     )
 
 
+def showing(texts: pa.Array, mark: str) -> pa.Array:
+    """The texts that are numbers only if this is the decimal mark."""
+    return texts.filter(matches(texts, _SHOWS[mark]))
+
+
 def decimal_mark(texts: pa.Array, default: str = ".") -> str:
     """The decimal mark that more of the texts show."""
-    points, commas = (matches(texts, _SHOWS[mark]).sum() for mark in ".,")
+    points, commas = (len(showing(texts, mark)) for mark in ".,")
     return default if points == commas else "." if points > commas else ","
 
 

@@ -95,6 +95,7 @@ class EdgeList(Source):
     a: NDArray[np.int32]
     b: NDArray[np.int32]
     weights: NDArray[np.floating] | None = None  # finite; larger is stronger
+    doubtful: tuple[str, ...] = ()  # the first pair, where it may be headings
     kind: Kind = "measured"
     overlapping: bool = False  # a pair is expected to recur with other weights
 

@@ -209,3 +209,16 @@ def test_a_starplast_installation_keeps_its_provenance(tmp_path, edges_of):
 )
 def test_real_exports(name, edges):
     assert list(map(len, gs.load_dataset(edges=[SAMPLES / name]).layers.values())) == edges
+
+
+def test_a_label_with_blanks_is_no_species(write):
+    text = "site,Tgondii,orthogroup\nER,A1,OG1\n,A2,OG2\nER,A3,OG3\nGolgi,A4,OG4\n"
+    assert "site" in gs.load_dataset(tables=[write("t.csv", text)]).labels
+
+
+def test_extra_columns_do_not_make_mitab_or_unmake_it(organism, write, edges_of, mitab_rows):
+    extra = write("extra.txt", [[*row[:15], "true"] for row in mitab_rows], "\t")
+    assert len(edges_of(organism(edges=[extra]))) == 3
+    header = ["gene_a", "gene_b", "score", *(f"note{n}" for n in range(13))]
+    rows = [["G001", f"G00{n}", n, "taxid:9606", "MI:0018", *"x" * 11] for n in (2, 3)]
+    assert len(edges_of(organism(edges=[write("plain.tsv", [header, *rows], "\t")]))) == 2

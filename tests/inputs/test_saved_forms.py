@@ -187,19 +187,25 @@ def test_damaged_files_are_read_or_refused_and_never_crash(write, seed):
             assert data.genes.table["id"].is_unique and len(data.measurements) == len(data.genes)
 
 
-@pytest.mark.parametrize("shown", ["0,5", "1.234.567"])
-@pytest.mark.parametrize(("row", "column"), [(0, 1), (299, 1), (150, 59)])
-def test_one_number_anywhere_shows_that_dots_mark_thousands(write, shown, row, column):
+@pytest.mark.parametrize("shown", ["0,{}", "1.234.56{}"])
+@pytest.mark.parametrize(("row", "column"), [(290, 1), (150, 59)])
+@pytest.mark.parametrize(
+    ("separator", "count", "read"),
+    [(";", 0, 2.418), (";", 1, None), (";", 6, 2418), ("\t", 1, 2.418), ("\t", 6, None)],
+)
+def test_late_numbers_settle_the_decimal_mark_or_leave_it_in_doubt(
+    write, shown, row, column, separator, count, read
+):
     cells = [["2.418", *["7"] * 59] for _ in range(300)]
+    for number in range(count):
+        cells[row + number][column] = shown.format(number)
     header = ["gene", *(f"s{n}" for n in range(60))]
-
-    def first_column():
-        rows = [[f"G{n}", *each] for n, each in enumerate(cells)]
-        return set(gs.load_dataset(tables=[write("t.csv", [header, *rows], ";")]).measurements.s0)
-
-    assert first_column() == {2.418}
-    cells[row][column] = shown
-    assert first_column() == {2418}
+    path = write("t.csv", [header, *([f"G{n}", *each] for n, each in enumerate(cells))], separator)
+    if read:
+        assert set(gs.load_dataset(tables=[path]).measurements.s0) == {read}
+    else:
+        with pytest.raises(gs.InputError, match="decimal mark in doubt"):
+            gs.load_dataset(tables=[path])
 
 
 def test_labels_do_not_show_the_decimal_mark(write):
@@ -218,14 +224,17 @@ def test_two_marks_that_nothing_tells_apart_are_refused_between_semicolons(write
 @pytest.mark.parametrize("header", ["left,right", "Kinase,Substrate", "col1,col2", "UP,DOWN"])
 def test_a_first_row_that_may_be_headings_or_genes_is_refused(write, edges_of, header):
     path = write("e.csv", f"{header}\ntp53,mdm2\nmdm2,myc\nmyc,max\n")
-    with pytest.raises(gs.InputError, match=r"line 1: .* headings or genes"):
+    with pytest.raises(gs.InputError, match=r"e\.csv: .* headings or genes"):
         gs.load_dataset(edges=[path])
     listed = gs.Dataset.from_frames([path], genes=["tp53", "mdm2", "myc", "max"])
     assert len(edges_of(listed)) == 3
+    table = write("t.csv", f"gene,x\n{header.split(',')[0]},1\ntp53,2\nmyc,3\nmax,4\nmdm2,5\n")
+    assert len(edges_of(gs.load_dataset(edges=[path], tables=[table]))) == 4
 
 
 @pytest.mark.parametrize(
-    "rows", ["myc,max\nmax,mad\n", "tp53,mdm2\nmyc,max\nmax,mad\n", "FOS,JUN\nMYC,MAX\nMAX,MAD\n"]
+    "rows",
+    ["myc,max\nmax,mad\n", "tp53,mdm2\nmyc,max\nmax,mad\n", "FOS,JUN\nMYC,MAX\nMAX,C1orf43\n"],
 )
 def test_a_first_row_like_the_others_is_an_edge(write, edges_of, rows):
     assert len(edges_of(gs.load_dataset(edges=[write("e.csv", rows)]))) == rows.count("\n")

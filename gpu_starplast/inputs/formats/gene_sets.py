@@ -39,7 +39,7 @@ def is_orthofinder(table: Table) -> bool:
     # A table of genes may have such a column too, but repeats groups and names one gene a row.
     first = tidy(_plain_column(table, (_species(table) or names)[0]))
     uneven = first.null_count > 0 or matches(first, SEVERAL).any()
-    once_each = len(distinct(table.cells[group])[0]) == len(table)
+    once_each = all(len(pc.unique(c)) == len(c) for c in (table.cells[group], first.drop_null()))
     return bool(uneven and once_each) and not any(map(table.holds_numbers, names))
 
 
@@ -54,7 +54,7 @@ def _species(table: Table) -> list[str]:
 
 def read_orthogroups(table: Table, entry: Entry, known: Genes | None) -> GeneRows:
     """The orthogroup of each gene of one species: the one named, or that of the known genes."""
-    species = sorted(_species(table))  # as OrthoFinder orders them
+    species = sorted(_species(table), key=str.casefold)
     if "species" in entry:
         species = [table.find(entry["species"])]
     lists = {name: pc.split_pattern(_plain_column(table, name), ",") for name in species}

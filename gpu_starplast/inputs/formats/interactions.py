@@ -58,9 +58,17 @@ def is_mitab(table: Table) -> bool:
     columns = table.cells.columns[:50] if table.cells.num_columns > _TAXON + 1 else []
     if not columns or not len(table):
         return False
-    return _shows(columns[_TAXON : _TAXON + 1], _TAXID) or (
-        len(columns) > _CONFIDENCE and _shows(columns, _TAXID) and _shows(columns, r"MI:\d{4}")
-    )
+    if _shows(columns[_TAXON : _TAXON + 1], _TAXID):
+        return True
+    is_plain = headings.pair_columns(table.names[:50]) and not _headed_columns(table).get(_ID)
+    reordered = len(columns) > _CONFIDENCE and not is_plain
+    return reordered and _shows(columns, _TAXID) and _shows(columns, r"MI:\d{4}")
+
+
+def _headed_columns(table: Table) -> dict[int, str]:
+    """The columns that have standard headings, by their standard places."""
+    found = {place: headings.ranked(table.names, [form]) for place, form in _HEADINGS.items()}
+    return {place: names[0] for place, names in found.items() if names}
 
 
 def _shows(columns: list[pa.ChunkedArray], pattern: str) -> bool:
@@ -77,10 +85,14 @@ def _mitab_columns(table: Table) -> list[pa.ChunkedArray]:
     if len(written) <= _TYPE:
         raise InputError(f"{table.origin} has {len(written)} columns; PSI-MITAB has at least 15.")
     columns = written + [pa.chunked_array([pa.nulls(len(table))])] * (_NEGATIVE + 1 - len(written))
-    for place, pattern in _HEADINGS.items():
-        if found := headings.ranked(table.names, [pattern]):
-            columns[place] = table.cells[found[0]]
-    moved = (_shows(written, sign) and not _shows([columns[i]], sign) for i, sign in _SIGNS.items())
+    headed = _headed_columns(table)
+    for place, name in headed.items():
+        columns[place] = table.cells[name]
+    moved = (
+        _shows(written, sign) and not _shows([columns[place]], sign)
+        for place, sign in _SIGNS.items()
+        if place < len(written) and place not in headed
+    )
     if any(moved) or _shows(columns[_ID : _ID + 2], _NOT_IDS):
         raise InputError(
             f"{table.origin} is PSI-MITAB with its columns out of the standard order. "
