@@ -10,6 +10,9 @@ import numpy as np
 from cpu_fallback import loops, portable, threads
 from cpu_fallback.loops import Array, Loop, Matrix
 
+# For so few rows array code is as quick as a loop, and spares a query the loading of Numba.
+FEW_ROWS = 16
+
 
 class NumpyBackend:
     name = "numpy"
@@ -84,8 +87,12 @@ class NumpyBackend:
         return out
 
     def add_paths(self, tile: Array, genes: Array, first: int, near: Matrix, far: Matrix) -> None:
+        if len(genes) <= FEW_ROWS:
+            for row, gene in zip(tile, genes, strict=True):
+                row += _paths_from(gene, near, far, first + len(row))[first : first + len(row)]
+            return
         middles = int((near[0][genes + 1] - near[0][genes]).sum())
-        steps = max(middles * (1 + len(far[1]) // len(far[0])), len(far[1]))
+        steps = middles * (1 + len(far[1]) // len(far[0]))
         loops.add_paths(len(genes), steps, tile, genes, first, (*near,), (*far,))
 
     def offer(
@@ -107,6 +114,17 @@ def _over_shared(
     steps = 3 * int(degrees[other].sum()) + len(a)
     loop(len(a), steps, offsets, partners, values, order, hub, other, out)
     return out
+
+
+def _paths_from(gene: int, near: Matrix, far: Matrix, width: int) -> Array:
+    """One row of `near @ far`, at least `width` long."""
+    (offsets, middles, weights), (far_offsets, columns, far_weights) = near, far
+    steps = slice(offsets[gene], offsets[gene + 1])
+    ends = far_offsets[middles[steps] + 1]
+    counts = ends - far_offsets[middles[steps]]
+    entries = np.arange(counts.sum()) + np.repeat(ends - np.cumsum(counts), counts)
+    products = np.repeat(weights[steps], counts) * far_weights[entries]
+    return np.bincount(columns[entries], products, width)
 
 
 def _on_cache_lines(height: int, width: int) -> Array:

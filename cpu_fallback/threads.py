@@ -18,23 +18,23 @@ class _Blas:
 
     def __init__(self) -> None:
         self.libraries = ThreadpoolController().select(user_api="blas")
-        self.lock, self.jobs, self.given = threading.Lock(), 0, 1
+        self.lock, self.jobs, self.given = threading.Lock(), set[object](), 1
         self.limit: Any = None
 
     def threads(self) -> int:
         with self.lock:
             return self.given if self.jobs else self._current()
 
-    def enter(self) -> None:
+    def enter(self, job: object) -> None:
         with self.lock:
             if not self.jobs:
                 self.given, self.limit = self._current(), self.libraries.limit(limits=1)
-            self.jobs += 1
+            self.jobs.add(job)
 
-    def leave(self) -> None:
+    def leave(self, job: object) -> None:
         with self.lock:
-            self.jobs -= 1
-            if not self.jobs:
+            self.jobs.discard(job)
+            if self.limit and not self.jobs:
                 self.limit.restore_original_limits()
 
     def _current(self) -> int:
@@ -45,20 +45,27 @@ _blas = cache(_Blas)
 
 
 class _Helpers:
-    """Counts the threads at work beside the caller's, in all maps, so nested ones share them."""
+    """The threads at work beside their callers, in all maps, so that nested maps share them.
+
+    They are counted as they are found, since Ctrl-C could leave a tally wrong for good.
+    """
 
     def __init__(self) -> None:
-        self.lock, self.count = threading.Lock(), 0
+        self.lock = threading.Lock()
+        self.threads: list[threading.Thread] = []
+        self.waiting: set[object] = set()  # maps whose callers have nothing left to do
 
-    def add(self, change: int) -> None:
-        with self.lock:
-            self.count += change
+    def count(self) -> int:
+        return sum(thread.is_alive() for thread in self.threads) - len(self.waiting)
 
-    def claim(self) -> bool:
+    def start_if_free(self, work: Callable[[], None]) -> threading.Thread | None:
         with self.lock:
-            is_free = thread_count() > 1
-            self.count += is_free
-            return is_free
+            if thread_count() < 2:
+                return None
+            thread = threading.Thread(target=work)
+            self.threads = [*filter(threading.Thread.is_alive, self.threads), thread]
+            thread.start()
+            return thread
 
 
 _helpers = _Helpers()
@@ -86,9 +93,7 @@ class _Map(Generic[Item, Result]):
     def _work(self) -> None:
         while entry := self._next():
             try:
-                if self.waiting and _helpers.claim():
-                    thread = threading.Thread(target=self._help)
-                    thread.start()
+                if self.waiting and (thread := _helpers.start_if_free(self._work)):
                     self.threads.append(thread)
                 self.results[entry[0]] = self.function(entry[1])
             except BaseException as error:
@@ -100,26 +105,19 @@ class _Map(Generic[Item, Result]):
             return self.waiting.popleft()
         return None
 
-    def _help(self) -> None:
-        try:
-            self._work()
-        finally:
-            _helpers.add(-1)
-
     def _wait(self) -> None:
         """Meanwhile, the maps inside the last items may have the caller's place."""
-        if self.threads:
-            _helpers.add(-1)
-            try:
-                for thread in self.threads:
-                    thread.join()
-            finally:
-                _helpers.add(1)
+        try:
+            for thread in self.threads:
+                _helpers.waiting.add(self)
+                thread.join()
+        finally:
+            _helpers.waiting.discard(self)
 
 
 def thread_count() -> int:
     """Threads the caller could use now: what BLAS was given, less those that help elsewhere."""
-    return max(_blas().threads() - _helpers.count, 1)
+    return max(_blas().threads() - _helpers.count(), 1)
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -137,9 +135,9 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
     """Hand the BLAS threads to `thread_map`: idle ones spin, and would starve our own."""
-    blas = _blas()
-    blas.enter()
+    blas, job = _blas(), object()
     try:
+        blas.enter(job)
         yield
     finally:
-        blas.leave()
+        blas.leave(job)

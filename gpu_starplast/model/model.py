@@ -16,6 +16,8 @@ from gpu_starplast.numerics.spectral import Embedding
 
 # The key of the integrated model among those of the layers.
 ALL_LAYERS = ""
+# Two steps from more genes than this reach much of the graph, which is then prepared whole, once.
+FEW_ROWS = 16
 
 _PLAIN_TERMS: dict[str, Callable[[Evidence], Term]] = {
     "layers": terms.Layers,
@@ -100,6 +102,8 @@ class Scorer:
 
     def rows(self, genes: Array) -> Array:
         """The logits of some genes against every gene."""
+        if len(genes) > FEW_ROWS:
+            return self._every_row.exact_rows(genes)
         graph = self.evidence.network.graph
         return Tiles.of(self._kept_formula, graph, self.logits, asked=genes).exact_rows(genes)
 
@@ -125,6 +129,10 @@ class Scorer:
     def _kept_formula(self) -> Formula:
         """For queries. A build keeps none, as each can be twice the size of the table."""
         return self._formula()
+
+    @lazy
+    def _every_row(self) -> Tiles:
+        return Tiles.of(self._kept_formula, self.evidence.network.graph, self.logits)
 
     @lazy
     def _terms(self) -> list[tuple[Term, Vector]]:

@@ -126,14 +126,16 @@ def test_sum_partners(backend, graph, rows, width, random):
 
 @pytest.mark.parametrize(("kind", "tolerance"), [(np.float32, 1e-5), (np.float64, 1e-12)])
 @pytest.mark.parametrize(("first", "width"), [(0, 700), (0, 1), (1, 256), (130, 513), (699, 1)])
-def test_add_paths(backend, kind, tolerance, first, width, random):
+@pytest.mark.parametrize("repeats", [1, 4])
+def test_add_paths(backend, kind, tolerance, first, width, repeats, random):
     # Rows run from empty to full.
     near, far = (
         random.normal(size=shape)
         * (random.random(shape) < np.linspace(0, 1, shape[0])[:, None] ** 3)
         for shape in [(9, 14), (14, 700)]
     )
-    genes, before = np.int32([8, 0, 5, 8, 6]), random.normal(size=(5, width)).astype(kind)
+    genes = np.int32([8, 0, 5, 8, 6] * repeats)
+    before = random.normal(size=(len(genes), width)).astype(kind)
     tile, matrices = backend.xp.array(before), [upload_sparse(backend, m) for m in (near, far)]
     backend.add_paths(tile, backend.xp.asarray(genes), first, *matrices)
     expected = before + (near @ far)[genes, first : first + width]
