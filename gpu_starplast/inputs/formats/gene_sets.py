@@ -54,7 +54,7 @@ def _species(table: Table) -> list[str]:
 
 def read_orthogroups(table: Table, entry: Entry, known: Genes | None) -> GeneRows:
     """The orthogroup of each gene of one species: the one named, or that of the known genes."""
-    species = sorted(_species(table), key=str.casefold)
+    species = sorted(_species(table))  # capitals first, as OrthoFinder orders them
     if "species" in entry:
         species = [table.find(entry["species"])]
     lists = {name: pc.split_pattern(_plain_column(table, name), ",") for name in species}
