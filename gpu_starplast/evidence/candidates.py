@@ -37,5 +37,5 @@ def strongest_keys(evidence: Evidence, per_layer: int) -> Array:
 def nearest_keys(evidence: Evidence, knn: int, workers: Workers) -> Array:
     """The keys, with repeats, of each gene with its `knn` nearest by cosine."""
     backend = evidence.backend
-    pairs, _ = nearest_rows(backend, evidence.table.ranks, knn, workers=workers)
+    pairs = nearest_rows(backend, evidence.table.ranks, knn, workers=workers)
     return pairs.ordered(backend.xp).keys()

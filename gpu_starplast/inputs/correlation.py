@@ -10,7 +10,7 @@ from gpu_starplast.inputs import limits
 from gpu_starplast.inputs.dataset import Layer
 from gpu_starplast.inputs.layers import pair_keys
 from gpu_starplast.inputs.manifest import Entry
-from gpu_starplast.numerics.nearest import nearest_rows, on_grid
+from gpu_starplast.numerics.nearest import Cosines, nearest_rows, on_grid
 
 PARTNERS = 25  # as many as a layer may offer for each gene as candidates
 MIN_CORRELATION = 0.5  # below this, a gene's best partners are mostly chance
@@ -38,7 +38,9 @@ def correlation_layer(
         notes.append(f"Layer {name}: genes with a flat or mostly missing profile: {silent:,}.")
     engine = get_backend(backend)
     with engine.running():
-        pairs, found = nearest_rows(engine, engine.xp.asarray(on_grid(np, rows)), partners)
+        cosines = Cosines(engine, engine.to_device(on_grid(np, rows)))
+        pairs = nearest_rows(engine, cosines.rows, partners)
+        found = cosines.exact(pairs)
         a, b, correlations = map(engine.to_host, (pairs.a, pairs.b, found))
     floor = entry.get("min_correlation", MIN_CORRELATION)
     strong = (correlations >= floor) & (correlations > 0)

@@ -88,8 +88,8 @@ class Cosines:
 
 def nearest_rows(
     backend: Backend, rows: Array, count: int, *, workers: Workers | None = None
-) -> tuple[Pairs, Array]:
-    """Each row with its `count` nearest by cosine, and those cosines. Ties go to the lower row.
+) -> Pairs:
+    """Each row with its `count` nearest by cosine. Ties go to the lower row.
 
     `rows` is `on_grid`. A row of zeros is near nothing.
     """
@@ -97,10 +97,10 @@ def nearest_rows(
     present = xp.flatnonzero((rows != 0).any(axis=1)).astype(np.int32)
     count = min(count, len(present) - 1)
     if count < 1:
-        return Pairs(present[:0], present[:0]), xp.zeros(0)
+        return Pairs(present[:0], present[:0])
     cosines = Cosines(backend, rows if len(present) == len(rows) else rows[present])
     unit_rows, wanted = cosines.unit_rows, count + SPARE
     proposed = backend.propose_nearest(unit_rows, wanted) if wanted < len(present) else None
     proposal = Partners(*proposed) if proposed else None
-    pairs, found = best_partners(cosines, count, workers=workers, proposal=proposal).pairs(backend)
-    return Pairs(present[pairs.a], present[pairs.b]), found
+    pairs = best_partners(cosines, count, workers=workers, proposal=proposal)
+    return Pairs(present[pairs.a], present[pairs.b])

@@ -43,12 +43,6 @@ class Partners:
     partners: Array
     scores: Array
 
-    def pairs(self, backend: Backend) -> tuple[Pairs, Array]:
-        """The filled places as (gene, partner), and their scores."""
-        genes, places = backend.xp.nonzero(self.partners >= 0)
-        pairs = Pairs(genes.astype(np.int32), self.partners[genes, places])
-        return pairs, self.scores[genes, places]
-
 
 def best_partners(
     scores: PairScores,
@@ -56,21 +50,38 @@ def best_partners(
     *,
     workers: Workers | None = None,
     proposal: Partners | None = None,
-) -> Partners:
-    """Each gene's `count` best other genes. A `proposal` has `count + SPARE` rough ones."""
+) -> Pairs:
+    """Each gene with its `count` best other genes, sorted by gene and then by partner.
+
+    A `proposal` has `count + SPARE` rough ones.
+    """
     xp = scores.backend.xp
     proposal = proposal or _propose(scores, count + SPARE, workers or scores.backend)
-    filled = proposal.partners >= 0
-    exact = xp.full(filled.shape, -np.inf)
-    exact[filled] = scores.exact(proposal.pairs(scores.backend)[0])
-    best = _first(scores.backend, Partners(proposal.partners, exact), count)
+    best, rough = proposal.partners[:, :count].copy(), proposal.scores
+    # Where the first one left out is clearly worse than the last one kept, float32 has decided.
+    is_close = rough[:, count] + 2 * scores.error >= rough[:, count - 1]
+    genes = xp.flatnonzero(is_close & (proposal.partners[:, count] >= 0)).astype(np.int32)
+    if len(genes):
+        best[genes] = _decided(
+            scores, genes, Partners(proposal.partners[genes], rough[genes]), count
+        )
+    best.sort(axis=1)
+    places = xp.flatnonzero(best >= 0)
+    return Pairs((places // count).astype(np.int32), best.ravel()[places])
 
+
+def _decided(scores: PairScores, genes: Array, proposal: Partners, count: int) -> Array:
+    """The best partners of these genes, by rescoring their rows of the proposal."""
+    xp, filled = scores.backend.xp, proposal.partners >= 0
+    rows, places = xp.nonzero(filled)
+    exact = xp.full(filled.shape, -np.inf)
+    exact[rows, places] = scores.exact(Pairs(genes[rows], proposal.partners[rows, places]))
+    best = _first(scores.backend, Partners(proposal.partners, exact), count)
     # A gene left out of a full proposal might yet tie with, or beat, the last one kept.
     in_doubt = filled[:, -1] & (proposal.scores[:, -1] + scores.error >= best.scores[:, -1])
-    genes = xp.flatnonzero(in_doubt).astype(np.int32)
-    redone = exact_partners(scores, genes, count)
-    best.partners[genes], best.scores[genes] = redone.partners, redone.scores
-    return best
+    rows = xp.flatnonzero(in_doubt)
+    best.partners[rows] = exact_partners(scores, genes[rows], count).partners
+    return best.partners
 
 
 def exact_partners(scores: PairScores, genes: Array, count: int) -> Partners:

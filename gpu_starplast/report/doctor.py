@@ -18,7 +18,7 @@ from gpu_starplast.errors import BackendError
 from gpu_starplast.inputs.synthetic import planted_organism
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.logistic import fit_logistic, sigmoid
-from gpu_starplast.numerics.nearest import nearest_rows, on_grid
+from gpu_starplast.numerics.nearest import Cosines, nearest_rows, on_grid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranks import average_ranks
 from gpu_starplast.numerics.spectral import embed
@@ -135,8 +135,9 @@ class _Sample:
         return [tile, self.backend.dot_shared(*matrix, self.pairs.a, self.pairs.b)]
 
     def nearest_genes(self) -> list[Array]:
-        pairs, cosines = nearest_rows(self.backend, on_grid(self.xp, self.table), 15)
-        return [pairs.b, cosines]
+        cosines = Cosines(self.backend, on_grid(self.xp, self.table))
+        pairs = nearest_rows(self.backend, cosines.rows, 15)
+        return [pairs.b, cosines.exact(pairs)]
 
     def logistic_fit(self) -> list[Array]:
         labels = self.table[:, 0] - self.table[:, 1] > self.table[:, -1]

@@ -44,12 +44,11 @@ def _hit_rate(fold: Fold, scorer: Scorer, loud: Array, knn: int) -> tuple[int, i
     if len(members) < 2:
         return 0, 0, np.nan, np.nan
     tiles = scorer.tiles(members)
-    pairs, logits = best_partners(tiles, knn).pairs(backend)
-    pairs = tiles.genes_of(pairs).ordered(xp)
+    keys = backend.distinct(tiles.genes_of(best_partners(tiles, knn)).ordered(xp).keys())
+    pairs = Pairs.from_keys(keys)
     is_edge = backend.to_host(fold.test.nulls.avoided[network.graph.edge_numbers(pairs)])
-    keys, first = np.unique(backend.to_host(pairs.keys()), return_index=True)
-    logits = backend.to_host(logits)[first]
-    listed = first[shortlist(Pairs.from_keys(keys), logits, TOP, PER_GENE, None)]
+    logits = backend.to_host(scorer.logits(pairs))
+    listed = shortlist(Pairs.from_keys(backend.to_host(keys)), logits, TOP, PER_GENE, None)
     own = network.edges[network.members(fold.layer)]
     base_rate = int((eligible[own.a] & eligible[own.b]).sum()) / (
         len(members) * (len(members) - 1) / 2

@@ -42,5 +42,5 @@ def _best_keys(tiles: Tiles, count: int, workers: Workers) -> Array:
     backend = tiles.backend
     if not count or tiles.genes < 2:
         return backend.xp.arange(0)
-    pairs, _ = best_partners(tiles, count, workers=workers).pairs(backend)
+    pairs = best_partners(tiles, count, workers=workers)
     return tiles.genes_of(pairs).ordered(backend.xp).keys()

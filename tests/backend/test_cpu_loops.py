@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from cpu_fallback import loops
 from cpu_fallback.backend import NumpyBackend
 from cpu_fallback.threads import single_threaded_blas, thread_count, thread_map
-from gpu_starplast.numerics.nearest import nearest_rows
+from gpu_starplast.numerics.nearest import Cosines, nearest_rows
 from tests.support.examples import GRAPHS, TABLES, every_pair, upload_graph, upload_pairs
 
 
@@ -20,7 +20,8 @@ def run_each_loop():
     backend.tile = 32
     graph = upload_graph(backend, GRAPHS["hubs"])
     pairs = upload_pairs(backend, every_pair(GRAPHS["hubs"])[::9])
-    nearest, cosines = nearest_rows(backend, TABLES["heavy ties"], 5)
+    nearest = nearest_rows(backend, TABLES["heavy ties"], 5)
+    cosines = Cosines(backend, TABLES["heavy ties"]).exact(nearest)
     block = np.arange(3.0 * graph.genes).reshape(-1, 3)
     found = graph.edge_numbers(pairs), graph.adamic_adar(pairs), graph.sum_partners(block)
     return [result.tolist() for result in (*found, nearest.b, cosines)]

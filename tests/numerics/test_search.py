@@ -46,12 +46,16 @@ def symmetric(levels, barred, genes=45):
 
 
 @pytest.mark.parametrize(("levels", "barred"), [(1, 0), (4, 0.1), (999, 0), (999, 0.7), (9, 1)])
+@pytest.mark.parametrize("spread", [1, 5])
 @pytest.mark.parametrize(("tile", "workers"), [(64, None), (11, None), (16, THREE_WORKERS)])
-def test_best_partners_are_exact_whatever_the_proposal(backend, levels, barred, tile, workers):
-    backend.tile, scores = tile, symmetric(levels, barred)
+def test_best_partners_are_exact_whatever_the_proposal(
+    backend, levels, barred, spread, tile, workers
+):
+    backend.tile, scores = tile, spread * symmetric(levels, barred)
     for count in 1, 5, 60:
-        found = best_partners(Matrix(backend, scores), count, workers=workers)
-        assert listed(*found.pairs(backend)) == best_of_each_row(scores, count)
+        matrix = Matrix(backend, scores)
+        found = best_partners(matrix, count, workers=workers)
+        assert listed(found, matrix.exact(found)) == sorted(best_of_each_row(scores, count))
 
 
 def test_exact_partners_of_some_genes(backend):
@@ -67,7 +71,8 @@ def test_nearest_rows_bit_for_bit(backend, rows, count, tile):
     backend.tile, cosines, absent = tile, exact_cosines(rows), ~rows.any(axis=1)
     cosines[absent] = cosines[:, absent] = -np.inf
     found = nearest_rows(backend, backend.xp.asarray(rows), count)
-    assert listed(*found) == best_of_each_row(cosines, count)
+    exact = Cosines(backend, backend.xp.asarray(rows)).exact(found)
+    assert listed(found, exact) == sorted(best_of_each_row(cosines, count))
 
 
 @pytest.mark.parametrize("rows", TABLES.values(), ids=TABLES)
