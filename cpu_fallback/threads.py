@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, Generic, TypeVar
 
@@ -69,6 +70,8 @@ class _Helpers:
 
 
 _helpers = _Helpers()
+# The maps whose items the current thread is inside, the outermost first.
+_inside: ContextVar[tuple["_Map", ...]] = ContextVar("inside", default=())
 
 
 class _Map(Generic[Item, Result]):
@@ -76,25 +79,30 @@ class _Map(Generic[Item, Result]):
 
     def __init__(self, function: Callable[[Item], Result], items: list[Item]) -> None:
         self.function, self.waiting = function, deque(enumerate(items))
+        self.nest = (*_inside.get(), self)
         self.threads: list[threading.Thread] = []
         self.results: dict[int, Result] = {}
         self.errors: dict[int, BaseException] = {}
 
     def run(self) -> list[Result]:
         try:
-            self._work()
+            copy_context().run(self._work)
         finally:
             self.waiting.clear()
             self._wait()
+        self.nest = ()  # a cycle would keep the results alive until the next collection
         if self.errors:
             raise self.errors[min(self.errors)]
         return [self.results[place] for place in range(len(self.results))]
 
     def _work(self) -> None:
+        _inside.set(self.nest)
         while entry := self._next():
             try:
-                if self.waiting and (thread := _helpers.start_if_free(self._work)):
-                    self.threads.append(thread)
+                # The outermost map has the largest items, which share out best.
+                needy = next((each for each in self.nest if each.waiting), None)
+                if needy and (thread := _helpers.start_if_free(needy._work)):
+                    needy.threads.append(thread)
                 self.results[entry[0]] = self.function(entry[1])
             except BaseException as error:
                 self.errors[entry[0]] = error

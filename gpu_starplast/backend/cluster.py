@@ -1,5 +1,6 @@
 """`Workers` on a Dask cluster. Dask is an extra, so it is imported only when one is asked for."""
 
+import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator
@@ -82,6 +83,7 @@ class Cluster:
     def __init__(self, client: Any, backend: Backend) -> None:
         self._client, self._backend = client, backend
         self._sent: dict[int, tuple[weakref.ref, Any]] = {}
+        self._sending = threading.Lock()  # the folds and a search may be sent at once
         self._places()
 
     @property
@@ -98,13 +100,16 @@ class Cluster:
         """The number of each item with its result, as soon as that is ready."""
         from distributed import KilledWorker, as_completed
 
-        # Forgetting an array that is gone lets the cluster free it, and its id be used again.
-        self._sent = {key: sent for key, sent in self._sent.items() if sent[0]() is not None}
         waiting = {}
         try:
-            for (number, item), place in zip(enumerate(items), cycle(self._places())):
-                parcel = Parcel((function, item), self._backend)
-                waiting[self._submit(parcel, place)] = number, parcel.contents
+            with self._sending:
+                # Forgetting an array that is gone lets the cluster free it, and its id be reused.
+                self._sent = {
+                    key: each for key, each in self._sent.items() if each[0]() is not None
+                }
+                for (number, item), place in zip(enumerate(items), cycle(self._places())):
+                    parcel = Parcel((function, item), self._backend)
+                    waiting[self._submit(parcel, place)] = number, parcel.contents
             for future in as_completed(list(waiting), loop=self._client.loop):
                 number, mine = waiting.pop(future)
                 pickled, arrays = future.result()

@@ -99,35 +99,48 @@ def exact_partners(scores: PairScores, genes: Array, count: int) -> Partners:
 
 
 def _propose(scores: PairScores, count: int, workers: Workers) -> Partners:
-    backend, genes = scores.backend, scores.genes
-    height, width = -(-backend.tile // backend.stretch), backend.tile * backend.stretch
-    tiles = []
-    for rows in spans(genes, height):
-        beyond = [slice(at, min(at + width, genes)) for at in range(rows.stop, genes, width)]
-        tiles += [(rows, columns) for columns in (rows, *beyond)]
+    backend = scores.backend
+    strips = spans(scores.genes, -(-backend.tile // backend.stretch))
     # Each share fills lists of its own from nothing, which costs more than a few tiles do.
-    parts = min(workers.workers, -(-genes // backend.tile))
-    shares = [[t for t in tiles if t[0].start // height % parts == k] for k in range(parts)]
-    found = workers.map(partial(_scan, scores, count), shares)
+    parts = 1 if workers is backend else min(workers.workers, -(-scores.genes // backend.tile))
+    found = workers.map(partial(_scan, scores, count), [strips[k::parts] for k in range(parts)])
+    return _merged(backend, found, count)
+
+
+def _scan(scores: PairScores, count: int, strips: list[slice]) -> Partners:
+    """The best in these rows of the upper triangle, each tile offered to both its sides."""
+    backend, genes, width = (
+        scores.backend,
+        scores.genes,
+        scores.backend.tile * scores.backend.stretch,
+    )
+    unused: list[Partners] = []
+
+    def scan(rows: slice) -> None:
+        """Lists pass from strip to strip, so there are only as many as threads that took part."""
+        try:
+            best = unused.pop()
+        except IndexError:
+            best = _empty(backend, genes, count, np.float32)
+        tile = scores.rough(rows, rows)
+        backend.xp.fill_diagonal(tile, -np.inf)
+        backend.offer(tile, rows.start, rows.start, best.scores, best.partners, mirror=False)
+        for first in range(rows.stop, genes, width):
+            tile = scores.rough(rows, slice(first, min(first + width, genes)))
+            backend.offer(tile, rows.start, first, best.scores, best.partners, mirror=True)
+        unused.append(best)
+
+    backend.map(scan, strips)
+    return _merged(backend, unused, count)
+
+
+def _merged(backend: Backend, found: list[Partners], count: int) -> Partners:
     if len(found) == 1:
         return found[0]
-    xp = scores.backend.xp
+    xp = backend.xp
     partners = xp.concatenate([part.partners for part in found], axis=1)
     rough = xp.concatenate([part.scores for part in found], axis=1)
     return _reordered(xp, Partners(partners, rough), xp.argsort(-rough, axis=1)[:, :count])
-
-
-def _scan(scores: PairScores, count: int, tiles: list[tuple[slice, slice]]) -> Partners:
-    """The best of some tiles of the upper triangle, each offered to both its sides."""
-    backend = scores.backend
-    best = _empty(backend, scores.genes, count, np.float32)
-    for rows, columns in tiles:
-        tile = scores.rough(rows, columns)
-        if rows == columns:
-            backend.xp.fill_diagonal(tile, -np.inf)
-        corner = rows.start, columns.start
-        backend.offer(tile, *corner, best.scores, best.partners, mirror=rows != columns)
-    return best
 
 
 def _empty(backend: Backend, genes: int, count: int, kind: type) -> Partners:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
 from operator import attrgetter, index
 from typing import Any
 
 from gpu_starplast import __version__
 from gpu_starplast.backend.choice import get_backend
 from gpu_starplast.backend.cluster import connected
-from gpu_starplast.backend.protocol import Backend
+from gpu_starplast.backend.protocol import Backend, together
 from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.evidence import gather_evidence
@@ -22,7 +23,7 @@ from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.space.contents import ALL_LAYERS, Contents, describe_sources
 from gpu_starplast.space.hit_rates import measure_hit_rates
 from gpu_starplast.space.preparation import banned_evidence, fold_beside, make_folds, target_layers
-from gpu_starplast.space.ranking import rank_pairs
+from gpu_starplast.space.ranking import candidate_keys, rank_pairs
 from gpu_starplast.space.settings import Settings, as_labels
 from gpu_starplast.space.space import Space
 from gpu_starplast.space.stages import Progress, Stages
@@ -67,7 +68,12 @@ def build(
             stream = Stream(backend.xp, str(settings.seed))
             groundwork = lay_groundwork(evidence, REPORTED[model], stream)
         with stage("fitting and testing"):
-            results = fit_folds(folds, groundwork, model, workers)
+            # Folds side by side wait on each other for the interpreter; the candidates seldom do.
+            results, candidates = together(
+                backend,
+                partial(fit_folds, folds, groundwork, model, workers),
+                partial(candidate_keys, evidence, settings, workers),
+            )
             unread = unread_fold(folds, results, model)
             beside = unread and fold_beside(data, unread, settings)
             if beside and not beside.shortfall:
@@ -76,7 +82,7 @@ def build(
         with stage("calibrating"):
             outcome = integrate(evidence, groundwork, folds, results, model)
         with stage("ranking pairs"):
-            rankings = rank_pairs(evidence, outcome, settings, workers)
+            rankings = rank_pairs(evidence, outcome, candidates, settings, workers)
             quiet = quiet_genes(backend, evidence.table) if search == "all" else None
             hit_rates = measure_hit_rates(folds, outcome, quiet, settings.knn)
         with stage("reporting"):

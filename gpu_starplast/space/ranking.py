@@ -13,23 +13,29 @@ from gpu_starplast.space.contents import ALL_LAYERS, Ranking
 from gpu_starplast.space.settings import Settings
 
 
+def candidate_keys(evidence: Evidence, settings: Settings, workers: Workers) -> Array:
+    """The stored pairs that need no model: the strongest recorded, and perhaps the nearest."""
+    keys = [strongest_keys(evidence, settings.per_layer)]
+    if settings.search != "all":
+        keys.append(nearest_keys(evidence, settings.knn, workers))
+    return evidence.backend.distinct(evidence.backend.xp.concatenate(keys))
+
+
 def rank_pairs(
-    evidence: Evidence, outcome: Outcome, settings: Settings, workers: Workers
+    evidence: Evidence, outcome: Outcome, candidates: Array, settings: Settings, workers: Workers
 ) -> dict[str, Ranking]:
-    """Each gene's strongest recorded partners, and its best gaps or its nearest by measurement."""
+    """The candidates for the integrated model, and for every model each gene's best gaps."""
     backend, xp, network = evidence.backend, evidence.backend.xp, evidence.network
 
     def rank(layer: str) -> Ranking:
-        scorer, keys = outcome.scorers[layer], [xp.arange(0)]
-        if layer == ALL_LAYERS:
-            keys.append(strongest_keys(evidence, settings.per_layer))
+        scorer, keys = outcome.scorers[layer], candidates if layer == ALL_LAYERS else xp.arange(0)
         if settings.search == "all":
             recorded = network.recorded([layer] if layer else evidence.layers)
             tiles = scorer.tiles(xp.flatnonzero(scorer.evidence.known).astype(np.int32), recorded)
-            keys.append(_best_keys(tiles, settings.knn, workers))
-        elif layer == ALL_LAYERS:
-            keys.append(nearest_keys(evidence, settings.knn, workers))
-        pairs = Pairs.from_keys(backend.distinct(xp.concatenate(keys)))
+            keys = backend.distinct(
+                xp.concatenate([keys, _best_keys(tiles, settings.knn, workers)])
+            )
+        pairs = Pairs.from_keys(keys)
         logits, measured = scorer.logits(pairs), network.graph.contains(pairs)
         return Ranking(scorer.model, scorer.evidence.removed, pairs, logits, measured)
 

@@ -8,7 +8,7 @@ import pytest
 import threadpoolctl
 from threadpoolctl import threadpool_limits
 
-from cpu_fallback import loops
+from cpu_fallback import loops, threads
 from cpu_fallback.backend import NumpyBackend
 from cpu_fallback.threads import single_threaded_blas, thread_count, thread_map
 from gpu_starplast.numerics.nearest import Cosines, nearest_rows
@@ -76,6 +76,20 @@ def test_a_thread_that_is_done_helps_inside_the_last_task(slow):
         if thread_count() < 2:
             pytest.skip("needs two threads")
         assert thread_map(task, range(2))[slow] == [0, 1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_nest_of_maps_gives_what_plain_loops_give(monkeypatch, seed):
+    def tree(mapping, path):
+        rng = np.random.default_rng([seed, len(path), *path])
+        if len(path) == 4:
+            time.sleep(rng.random() * 1e-4)
+            return path
+        return list(mapping(lambda k: tree(mapping, (*path, k)), range(rng.integers(not path, 6))))
+
+    monkeypatch.setattr(threads._Blas, "threads", lambda _: 6)
+    assert tree(thread_map, ()) == tree(map, ())
+    assert thread_count() == 6
 
 
 @pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
