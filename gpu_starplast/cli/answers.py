@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-import gpu_starplast as gs
-from gpu_starplast.cli.options import LayerName, Output, SpaceFile
+from gpu_starplast.cli.options import LayerName, Output, SpaceFile, open_space
 from gpu_starplast.cli.output import check_not_input, check_output, emit, progress, say
 from gpu_starplast.errors import InputError
 
@@ -29,7 +28,7 @@ def expand(
 ) -> None:
     """Likely further members of a gene list, and how well the list finds its own members."""
     check_output(output, genes)
-    found = gs.load_space(space, mapped=True).expand(_listed(names, genes), top, layer=layer)
+    found = open_space(space).expand(_listed(names, genes), top, layer=layer)
     emit(found.summary() if table == "summary" else getattr(found, table), output)
     say(repr(found))
 
@@ -52,7 +51,7 @@ def annotate(
         raise InputError(f"The {table} table is of all genes. Leave out the genes or --table.")
     with progress() as tell:
         tell(f"calling {label}")
-        found = gs.load_space(space, mapped=True).annotate(label)
+        found = open_space(space).annotate(label)
     emit(getattr(found, table)(*asked), output)
     say(repr(found))
 
@@ -72,7 +71,7 @@ def export(
 
     graph_writers(output)
     check_not_input(output, genes)
-    graph = gs.load_space(space, mapped=True).graph(
+    graph = open_space(space).graph(
         _listed(names, genes) or None,
         k=k,
         top=top,

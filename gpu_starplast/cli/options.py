@@ -2,11 +2,15 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+import gpu_starplast as gs
 from gpu_starplast.space.settings import MODELS, SEARCHES
+
+if TYPE_CHECKING:
+    from gpu_starplast.space.space import Space
 
 
 def _quiet_dask(address: str | None) -> str | None:
@@ -46,3 +50,8 @@ Search = Annotated[str, Option(help=f"Pairs to rank: {' or '.join(SEARCHES)}.")]
 Knn = Annotated[int, Option(help="Gaps, or nearest genes, stored for each gene.")]
 PerLayer = Annotated[int, Option(help="Strongest partners stored for each gene in each layer.")]
 Fraction = Annotated[float, Option(help="The share of genes held out for the evaluation.")]
+
+
+def open_space(path: Path) -> "Space":
+    """Mapped, since a command is soon done with the file."""
+    return gs.load_space(path, mapped=True)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import gpu_starplast as gs
-from gpu_starplast.cli.options import LayerName, SpaceFile
+from gpu_starplast.cli.options import LayerName, SpaceFile, open_space
 from gpu_starplast.cli.output import say
 from gpu_starplast.report.captions import BARS, NEIGHBOURS
 
@@ -32,10 +32,7 @@ def neighbourhood(
     layer: LayerName = None,
 ) -> None:
     """A gene among its nearest genes: measured links solid, inferred ones dashed."""
-    _draw(
-        output,
-        lambda: gs.plot_neighbourhood(gs.load_space(space, mapped=True), gene, k, layer=layer),
-    )
+    _draw(output, lambda: gs.plot_neighbourhood(open_space(space), gene, k, layer=layer))
 
 
 @plot.command()
@@ -48,18 +45,13 @@ def evidence(
     top: Bars = BARS,
 ) -> None:
     """What each source contributes to one pair's probability."""
-    _draw(
-        output,
-        lambda: gs.plot_evidence(
-            gs.load_space(space, mapped=True), gene_a, gene_b, layer=layer, top=top
-        ),
-    )
+    _draw(output, lambda: gs.plot_evidence(open_space(space), gene_a, gene_b, layer=layer, top=top))
 
 
 @plot.command()
 def nulls(space: SpaceFile, output: Picture, layer: HiddenLayer = None) -> None:
     """Each model's AUROC against the three nulls, with intervals."""
-    _draw(output, lambda: gs.plot_nulls(gs.load_space(space, mapped=True), layer=layer))
+    _draw(output, lambda: gs.plot_nulls(open_space(space), layer=layer))
 
 
 @plot.command()
@@ -71,19 +63,19 @@ def layers(
     ] = False,
 ) -> None:
     """How well each held-out layer is found again, with intervals."""
-    _draw(output, lambda: gs.plot_layers(gs.load_space(space, mapped=True), integrated=integrated))
+    _draw(output, lambda: gs.plot_layers(open_space(space), integrated=integrated))
 
 
 @plot.command()
 def reliability(space: SpaceFile, output: Picture) -> None:
     """The stated probability against the share of real links."""
-    _draw(output, lambda: gs.plot_reliability(gs.load_space(space, mapped=True)))
+    _draw(output, lambda: gs.plot_reliability(open_space(space)))
 
 
 @plot.command()
 def weights(space: SpaceFile, output: Picture, layer: LayerName = None, top: Bars = BARS) -> None:
     """The sources that move the scores most."""
-    _draw(output, lambda: gs.plot_weights(gs.load_space(space, mapped=True), layer=layer, top=top))
+    _draw(output, lambda: gs.plot_weights(open_space(space), layer=layer, top=top))
 
 
 def _draw(output: Path, make: Callable[[], Any]) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import gpu_starplast as gs
-from gpu_starplast.cli.options import LayerName, Output, SpaceFile
+from gpu_starplast.cli.options import LayerName, Output, SpaceFile, open_space
 from gpu_starplast.cli.output import check_output, emit, is_on_screen, say
 from gpu_starplast.errors import InputError
 from gpu_starplast.report.captions import PAGE_SUFFIXES
@@ -28,7 +28,7 @@ def neighbours(
     output: Output = None,
 ) -> None:
     """The genes nearest to each of these, and why."""
-    loaded = gs.load_space(space, mapped=True)
+    loaded = open_space(space)
     emit(loaded.neighbours(genes, k, layer=layer), output)
     known = loaded.scorer(layer).evidence.known[loaded.genes.find_all(genes)]
     if not known.all():
@@ -59,7 +59,7 @@ def gaps(
 ) -> None:
     """The most probable pairs that no layer records, or that one layer lacks."""
     check_output(output, genes)
-    loaded = gs.load_space(space, mapped=True)
+    loaded = open_space(space)
     if genes:
         from gpu_starplast.inputs.pairs import read_gene_list
 
@@ -102,7 +102,7 @@ def pairs(
 ) -> None:
     """The stored pairs, most probable first."""
     check_output(output)
-    emit(gs.load_space(space, mapped=True).to_frame(top, kind=kind), output)
+    emit(open_space(space).to_frame(top, kind=kind), output)
 
 
 def score(
@@ -115,14 +115,14 @@ def score(
     from gpu_starplast.inputs.pairs import read_pairs
 
     check_output(output, pairs)
-    emit(gs.load_space(space, mapped=True).score(read_pairs(pairs), layer=layer), output)
+    emit(open_space(space).score(read_pairs(pairs), layer=layer), output)
 
 
 def evidence(
     space: SpaceFile, gene_a: str, gene_b: str, layer: LayerName = None, output: Output = None
 ) -> None:
     """What each source contributes to one pair's probability."""
-    loaded = gs.load_space(space, mapped=True)
+    loaded = open_space(space)
     found = loaded.evidence(gene_a, gene_b, layer=layer)
     emit(_largest(found) if is_on_screen(output) else found, output)
     probability = loaded.edge_strength(gene_a, gene_b, layer=layer)
@@ -157,9 +157,9 @@ def report(
 ) -> None:
     """The evaluation of a space; with -o FILE.html, a page to browse it all offline."""
     if output is None or output.suffix.lower() not in PAGE_SUFFIXES:
-        emit(gs.load_space(space, mapped=True).report.table(table or "summary"), output)
+        emit(open_space(space).report.table(table or "summary"), output)
     elif table:
         raise InputError("The page shows every table. Leave out --table, or write a .csv instead.")
     else:
-        gs.write_page(gs.load_space(space, mapped=True), output)
+        gs.write_page(open_space(space), output)
         say(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB). Open it in any browser.")
