@@ -57,12 +57,12 @@ class Space:
         _require_count("k", k)
         scorer = self.scorer(layer)
         asked = self.genes.find_all([genes] if isinstance(genes, str) else genes)
-        asked, known = pd.unique(asked[scorer.evidence.known[asked]]), scorer.evidence.known
+        asked = pd.unique(asked[scorer.evidence.known[asked]])
+        known = np.flatnonzero(scorer.evidence.known).astype(np.int32)
         found = [Pairs(asked[:0], asked[:0])]
-        for part in spans(len(asked), ROW_CELLS // len(known)):
+        for part in spans(len(asked), ROW_CELLS // len(self.genes)):
             for gene, logits in zip(asked[part], scorer.rows(asked[part]), strict=True):
-                others = np.flatnonzero(known).astype(np.int32)
-                others = others[others != gene]
+                others = known[known != gene]
                 pairs = Pairs(np.full_like(others, gene), others)
                 found.append(pairs[best_first(pairs, logits[others], k)])
         pairs = Pairs.join(np, found)
