@@ -17,8 +17,8 @@ import numpy as np
 
 from gpu_starplast import __version__
 from gpu_starplast.backend.choice import get_backend
-from gpu_starplast.backend.parcels import Parcel, on_host, unpack
 from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.backend.serialization import Parcel, on_host, unpack
 from gpu_starplast.errors import BackendError, InputError
 
 # A smaller array costs less to repeat in each task than to keep track of.

@@ -85,6 +85,6 @@ def export(
 def _listed(names: list[str] | None, file: Path | None) -> list[str]:
     if not file:
         return names or []
-    from gpu_starplast.inputs.pairs import read_gene_list
+    from gpu_starplast.io.pairs import read_gene_list
 
     return [*(names or []), *read_gene_list(file)]

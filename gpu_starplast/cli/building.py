@@ -26,10 +26,10 @@ from gpu_starplast.cli.output import check_output, emit, progress, say
 from gpu_starplast.cli.text import print_wrapped
 from gpu_starplast.files import check_writable
 from gpu_starplast.report.captions import PLOT_SUFFIXES
-from gpu_starplast.space.settings import REWIRINGS, Settings
+from gpu_starplast.settings import REWIRINGS, Settings
 
 if TYPE_CHECKING:
-    from gpu_starplast.inputs.dataset import Dataset
+    from gpu_starplast.dataset.dataset import Dataset
 
 # Few enough that the verdict stays near the screen.
 FIRST_GAPS = 5
@@ -148,7 +148,7 @@ def _read(
 ) -> "Dataset":
     import pyarrow as pa
 
-    from gpu_starplast.inputs.loading import refuse_overwriting
+    from gpu_starplast.io.loading import refuse_overwriting
 
     refuse_overwriting(output, dataset, edges, tables)
     tell("reading the dataset")

@@ -30,8 +30,8 @@ def init(
         raise InputError(f"{output} exists. Choose another with -o, or add --force to replace it.")
     if not (files or edges or tables):
         raise InputError("Name the files, as in: gpu-starplast init ppi.tsv screens.xlsx")
-    from gpu_starplast.inputs.drafting import draft_manifest, holds_edges
-    from gpu_starplast.inputs.loading import refuse_overwriting
+    from gpu_starplast.io.drafting import draft_manifest, holds_edges
+    from gpu_starplast.io.loading import refuse_overwriting
 
     edges, tables = list(edges or ()), list(tables or ())
     for path in files or ():
@@ -55,7 +55,7 @@ def check(
     output: Output = None,
 ) -> None:
     """Show what was read, merged and left out, and why."""
-    from gpu_starplast.inputs.loading import refuse_overwriting
+    from gpu_starplast.io.loading import refuse_overwriting
 
     check_output(output)
     refuse_overwriting(output, dataset, edges, tables)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import gpu_starplast as gs
-from gpu_starplast.space.settings import MODELS, SEARCHES
+from gpu_starplast.settings import MODELS, SEARCHES
 
 if TYPE_CHECKING:
-    from gpu_starplast.space.space import Space
+    from gpu_starplast.space import Space
 
 
 def _quiet_dask(address: str | None) -> str | None:

@@ -11,7 +11,7 @@ from gpu_starplast.cli.options import LayerName, Output, SpaceFile, open_space
 from gpu_starplast.cli.output import check_output, emit, is_on_screen, say
 from gpu_starplast.errors import InputError
 from gpu_starplast.report.captions import PAGE_SUFFIXES
-from gpu_starplast.space.settings import PER_GENE, PER_MODULE
+from gpu_starplast.settings import PER_GENE, PER_MODULE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,7 +61,7 @@ def gaps(
     check_output(output, genes)
     loaded = open_space(space)
     if genes:
-        from gpu_starplast.inputs.pairs import read_gene_list
+        from gpu_starplast.io.pairs import read_gene_list
 
         gene = [*(gene or ()), *read_gene_list(genes)]
     found = loaded.gaps(
@@ -112,7 +112,7 @@ def score(
     output: Output = None,
 ) -> None:
     """The probability of any pairs, in the order asked."""
-    from gpu_starplast.inputs.pairs import read_pairs
+    from gpu_starplast.io.pairs import read_pairs
 
     check_output(output, pairs)
     emit(open_space(space).score(read_pairs(pairs), layer=layer), output)

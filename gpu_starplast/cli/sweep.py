@@ -24,7 +24,7 @@ from gpu_starplast.cli.options import (
 )
 from gpu_starplast.cli.output import check_output, emit, progress, say
 from gpu_starplast.errors import InputError
-from gpu_starplast.space.settings import Settings
+from gpu_starplast.settings import Settings
 
 
 def sweep(
@@ -50,7 +50,7 @@ def sweep(
     output: Output = None,
 ) -> None:
     """Build over seeds, held-out labels and datasets; show how the figures vary with the seed."""
-    from gpu_starplast.inputs.loading import refuse_overwriting
+    from gpu_starplast.io.loading import refuse_overwriting
 
     check_output(output)
     chosen, files = _read_seeds(seeds), {"edges": edges or (), "tables": tables or ()}

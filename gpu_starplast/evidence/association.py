@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cpu_fallback.threads import thread_map
-from gpu_starplast.inputs.dataset import Dataset
+from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.numerics.ranks import average_ranks
 
 # At this strength a column is a stand-in for the label, not evidence about it.

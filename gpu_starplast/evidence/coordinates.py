@@ -6,7 +6,7 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.evidence.evidence import Evidence
-from gpu_starplast.evidence.table import Table
+from gpu_starplast.evidence.measurements import Table
 from gpu_starplast.numerics.pairs import spans
 from gpu_starplast.numerics.streams import Stream
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from gpu_starplast.backend.protocol import Array, Backend, together
+from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.guard import Removal, removed_names
+from gpu_starplast.evidence.measurements import Table, rank_table
 from gpu_starplast.evidence.network import Network, unite_layers
-from gpu_starplast.evidence.table import Table, rank_table
-from gpu_starplast.inputs.dataset import Dataset
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.nearest import Cosines

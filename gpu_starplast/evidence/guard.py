@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from gpu_starplast.dataset.dataset import Dataset, Experiment, Layer
 from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.association import (
     associated_columns,
     giveaway_columns,
     layers_restating,
 )
-from gpu_starplast.inputs.dataset import Dataset, Experiment, Layer
 
 _NEVER = {
     "literature": "literature follows attention, not biology",

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
-from gpu_starplast.inputs import limits
-from gpu_starplast.inputs.dataset import Dataset, Layer
+from gpu_starplast.dataset import limits
+from gpu_starplast.dataset.dataset import Dataset, Layer
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.evidence.coordinates import Coordinates
 from gpu_starplast.evidence.evidence import Evidence
-from gpu_starplast.evidence.table import TO_UNIT_VARIANCE
+from gpu_starplast.evidence.measurements import TO_UNIT_VARIANCE
 from gpu_starplast.evidence.terms import Formula, Term, Vector
 from gpu_starplast.numerics.canonical import agreeing_axes
 from gpu_starplast.numerics.lazy import lazy

@@ -12,10 +12,10 @@ from gpu_starplast.evaluation.heldout import EDGES, HeldOut, draw_held_out
 from gpu_starplast.evaluation.metrics import Figures, measure
 from gpu_starplast.evidence.terms import Vector
 from gpu_starplast.model.fitting import FoldTrainer
-from gpu_starplast.model.groundwork import Groundwork
 from gpu_starplast.model.layer_weights import has_weight, too_small
 from gpu_starplast.model.model import Model
 from gpu_starplast.model.recipes import REPORTED
+from gpu_starplast.model.shared_inputs import Groundwork
 
 MATCHED = "degree_matched"
 # Standard errors above chance at which a layer is predictable. A profile fits even a random

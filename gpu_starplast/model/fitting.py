@@ -13,7 +13,6 @@ from gpu_starplast.evidence.coordinates import Coordinates, coordinates_of
 from gpu_starplast.evidence.profiles import learn_profile
 from gpu_starplast.evidence.terms import Term, Vector
 from gpu_starplast.evidence.walks import make_walk
-from gpu_starplast.model.groundwork import Groundwork, spreads
 from gpu_starplast.model.layer_weights import (
     LEAST_WALKED,
     borrowing,
@@ -23,6 +22,7 @@ from gpu_starplast.model.layer_weights import (
 )
 from gpu_starplast.model.model import Learned, Model, make_term
 from gpu_starplast.model.recipes import FEW_EDGES, MIXED, RECIPES, Recipe
+from gpu_starplast.model.shared_inputs import Groundwork, spreads
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.logistic import fit_logistic
 from gpu_starplast.numerics.pairs import Pairs

@@ -13,7 +13,6 @@ from gpu_starplast.evidence.terms import Vector
 from gpu_starplast.evidence.walks import make_walk
 from gpu_starplast.model.calibration import Gate, platt
 from gpu_starplast.model.crossvalidation import MATCHED, FoldResult
-from gpu_starplast.model.groundwork import Groundwork
 from gpu_starplast.model.layer_weights import (
     LEAST_WALKED,
     borrowing,
@@ -22,6 +21,7 @@ from gpu_starplast.model.layer_weights import (
     too_small,
 )
 from gpu_starplast.model.model import ALL_LAYERS, Learned, Model, Scorer
+from gpu_starplast.model.shared_inputs import Groundwork
 from gpu_starplast.numerics.spectral import Embedding
 
 INTEGRATED = "integrated"

@@ -6,10 +6,10 @@ import numpy as np
 
 from cpu_fallback.backend import NumpyBackend
 from cpu_fallback.portable import LOW_HALF, distinct
+from gpu_starplast.dataset.dataset import Dataset, Experiment, Layer
 from gpu_starplast.errors import InputError
-from gpu_starplast.inputs.dataset import Dataset, Experiment, Layer
-from gpu_starplast.inputs.loading import load_dataset
-from gpu_starplast.inputs.manifest import suggest
+from gpu_starplast.io.loading import load_dataset
+from gpu_starplast.names import suggest
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranges import even_slices, expand, sum_ranges

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from gpu_starplast.dataset.cells import as_text, tidy
 from gpu_starplast.errors import InputError
-from gpu_starplast.inputs.cells import as_text, tidy
-from gpu_starplast.inputs.table import Table
-from gpu_starplast.inputs.tables import read_table, typed_table
+from gpu_starplast.io.table import Table
+from gpu_starplast.io.tables import read_table, typed_table
 
 Outcomes: TypeAlias = str | Path | pd.DataFrame | Mapping[str, Mapping[str, float]]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gpu_starplast.errors import InputError
-from gpu_starplast.inputs.manifest import ORGANISMS
+from gpu_starplast.io.manifest import ORGANISMS
 from gpu_starplast.proxies.collection import GraphCollection, is_graph
 from gpu_starplast.proxies.tu import MOST_BYTES, read_tu
 

@@ -14,8 +14,8 @@ from gpu_starplast import __version__
 from gpu_starplast.backend.choice import NAMES, get_backend
 from gpu_starplast.backend.driver import find_card
 from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.dataset.synthetic import planted_organism
 from gpu_starplast.errors import BackendError
-from gpu_starplast.inputs.synthetic import planted_organism
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.logistic import fit_logistic, sigmoid
 from gpu_starplast.numerics.nearest import Cosines, nearest_rows, on_grid
@@ -23,9 +23,9 @@ from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranks import average_ranks
 from gpu_starplast.numerics.spectral import embed
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.space.build import build
-from gpu_starplast.space.contents import ALL_LAYERS
-from gpu_starplast.space.stages import Progress
+from gpu_starplast.pipeline.build import build
+from gpu_starplast.pipeline.stages import Progress
+from gpu_starplast.storage.contents import ALL_LAYERS
 
 COLUMNS = ["backend", "operation", "status", "difference", "milliseconds", "note"]
 # What identical outputs allow.

@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable, replacing
+from gpu_starplast.queries.graphs import GeneGraph
 from gpu_starplast.report import lines
 from gpu_starplast.report.export_cx2 import cx2
 from gpu_starplast.report.export_graphml import graphml
 from gpu_starplast.report.tables import separated
-from gpu_starplast.space.graphs import GeneGraph
 
 Writer = Callable[[GeneGraph], Iterator[bytes]]
 

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from gpu_starplast.backend.protocol import Array
+from gpu_starplast.queries.graphs import GeneGraph
 from gpu_starplast.report import lines
-from gpu_starplast.space.graphs import GeneGraph
 
 _TYPES = {"f": "double", "b": "boolean"}
 _ABOUT = (

@@ -6,8 +6,8 @@ from functools import partial
 import pandas as pd
 import pyarrow as pa
 
+from gpu_starplast.queries.graphs import GeneGraph
 from gpu_starplast.report import lines
-from gpu_starplast.space.graphs import GeneGraph
 
 _HEAD = (
     '<?xml version="1.0" encoding="UTF-8"?>\n'

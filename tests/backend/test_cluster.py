@@ -17,7 +17,7 @@ import gpu_starplast as gs
 from cpu_fallback.backend import NumpyBackend
 from gpu_starplast.backend import cluster
 from gpu_starplast.backend.choice import get_backend
-from gpu_starplast.backend.parcels import Parcel, unpack
+from gpu_starplast.backend.serialization import Parcel, unpack
 from gpu_starplast.cli.app import app
 from gpu_starplast.evidence.evidence import gather_evidence
 from gpu_starplast.evidence.walks import Walk

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import gpu_starplast as gs
-from gpu_starplast.space.settings import MODELS, SEARCHES, Settings
+from gpu_starplast.settings import MODELS, SEARCHES, Settings
 from tests.support.backends import MIXED, STAND_INS, make_backend
 
 TOLERANCE = 1e-9

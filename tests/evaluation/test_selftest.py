@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gpu_starplast as gs
-from gpu_starplast.space.settings import MODELS
+from gpu_starplast.settings import MODELS
 from tests.support.organisms import aurocs, build, planted, planted_space
 
 

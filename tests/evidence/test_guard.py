@@ -9,9 +9,9 @@ import pytest
 from scipy import stats
 
 import gpu_starplast as gs
+from gpu_starplast.dataset.dataset import Experiment
 from gpu_starplast.evidence import guard
 from gpu_starplast.evidence.association import association
-from gpu_starplast.inputs.dataset import Experiment
 from tests.support.organisms import (
     assert_same_answers,
     build,

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import gpu_starplast as gs
+from gpu_starplast.dataset import limits
 from gpu_starplast.evidence import coordinates
-from gpu_starplast.inputs import limits
 from tests.backend.test_parity import assert_same_space
 
 

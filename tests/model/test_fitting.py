@@ -8,10 +8,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from gpu_starplast.model.fitting import FoldTrainer
-from gpu_starplast.model.groundwork import lay_groundwork
 from gpu_starplast.model.integration import mean_model
 from gpu_starplast.model.model import Learned, Model, Scorer, make_term
 from gpu_starplast.model.recipes import PLAIN, RECIPES
+from gpu_starplast.model.shared_inputs import lay_groundwork
 from gpu_starplast.numerics.logistic import fit_logistic
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.streams import Stream

@@ -10,7 +10,7 @@ from scipy.stats import mannwhitneyu, spearmanr
 
 import gpu_starplast as gs
 from gpu_starplast.backend.choice import get_backend
-from gpu_starplast.inputs.synthetic import planted_organism
+from gpu_starplast.dataset.synthetic import planted_organism
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.proxies.features import PROXIES
 from gpu_starplast.proxies.resampling import bootstrap_margins, permutation_p_values

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import gpu_starplast as gs
 from gpu_starplast.cli.app import app
-from gpu_starplast.inputs.genes import Genes
+from gpu_starplast.dataset.genes import Genes
 
 nx = pytest.importorskip("networkx")
 cx2 = pytest.importorskip("ndex2.cx2")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import gpu_starplast as gs
-from gpu_starplast.inputs.genes import Genes
+from gpu_starplast.dataset.genes import Genes
 
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"> &amp; $name"
 MATHS = r"$\frac{$ or $x^2$"

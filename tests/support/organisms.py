@@ -8,11 +8,11 @@ import pandas as pd
 
 import gpu_starplast as gs
 from cpu_fallback.backend import NumpyBackend
+from gpu_starplast.dataset.dataset import Experiment, Layer
 from gpu_starplast.evidence.evidence import gather_evidence
-from gpu_starplast.inputs.dataset import Experiment, Layer
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.space.preparation import banned_evidence, make_folds, target_layers
-from gpu_starplast.space.settings import MODELS, SEARCHES, Settings
+from gpu_starplast.pipeline.preparation import banned_evidence, make_folds, target_layers
+from gpu_starplast.settings import MODELS, SEARCHES, Settings
 
 MODES = [(model, search) for model in MODELS for search in SEARCHES]
 # Facts about the run, not about its result.

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gpu_starplast.queries.gaps import Request, choose_gaps
 from gpu_starplast.report import captions
 from gpu_starplast.report.page.pairs import PARTNERS, choose_neighbourhoods, explain
-from gpu_starplast.space.contents import ALL_LAYERS, Contents
-from gpu_starplast.space.gaps import Request, choose_gaps
-from gpu_starplast.space.space import Space
+from gpu_starplast.space import Space
+from gpu_starplast.storage.contents import ALL_LAYERS, Contents
 
 # In each list: more than any lab will test, and still instant to sort and filter.
 GAPS = 1000

@@ -9,10 +9,10 @@ import pandas as pd
 from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.pairs import Pairs, spans
-from gpu_starplast.space.contents import ALL_LAYERS
-from gpu_starplast.space.pair_table import largest_shares, score_table
-from gpu_starplast.space.shortlist import best_first
-from gpu_starplast.space.space import Space
+from gpu_starplast.queries.pair_table import largest_shares, score_table
+from gpu_starplast.queries.shortlist import best_first
+from gpu_starplast.space import Space
+from gpu_starplast.storage.contents import ALL_LAYERS
 
 # Of each kind. Twenty labels fit round a gene on a phone.
 PARTNERS = 10

@@ -16,7 +16,7 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable, replacing
 from gpu_starplast.report.captions import COLOURS, PAGE_SUFFIXES
 from gpu_starplast.report.page.content import page_content
-from gpu_starplast.space.space import Space
+from gpu_starplast.space import Space
 
 # They run as one module, in this order.
 SCRIPTS = (

@@ -23,8 +23,8 @@ from gpu_starplast.report.plots.canvas import (
     short,
     start,
 )
-from gpu_starplast.space.contents import choose_layer
-from gpu_starplast.space.space import Space
+from gpu_starplast.space import Space
+from gpu_starplast.storage.contents import choose_layer
 
 # Enough to show the shape of 200 rewirings.
 BINS = 20

@@ -23,7 +23,7 @@ from gpu_starplast.report.plots.canvas import (
     short,
     start,
 )
-from gpu_starplast.space.space import Space
+from gpu_starplast.space import Space
 
 # More do not fit a page.
 MAX_NEIGHBOURS = 60

@@ -1,0 +1,1 @@
+"""What a dataset is: genes, layers, experiments and limits. Reads no file."""

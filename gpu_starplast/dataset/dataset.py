@@ -1,0 +1,133 @@
+"""A checked dataset: what every reader makes and the pipeline reads."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gpu_starplast.dataset.genes import Genes
+
+Kind = Literal["measured", "annotation", "literature", "derived"]
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """One network. Edges are distinct gene numbers with `a < b`, sorted by `(a, b)`."""
+
+    name: str
+    a: NDArray[np.int32]
+    b: NDArray[np.int32]
+    weights: NDArray[np.float64]  # finite; larger is stronger
+    title: str = ""
+    kind: Kind = "measured"
+    built_from: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Columns, numeric or text, that come from one study and are held out together."""
+
+    name: str
+    columns: tuple[str, ...]
+    title: str = ""
+    source: str = ""
+    kind: Kind = "measured"
+    built_from: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Genes numbered by sorted id, with their layers and tables.
+
+    Row `i` of `measurements` and of `labels` is gene `i`. Every measurement belongs to exactly one
+    experiment, a label to at most one. Layers and experiments have distinct names, and
+    `built_from` names only those.
+    """
+
+    name: str
+    genes: Genes
+    layers: dict[str, Layer]
+    experiments: dict[str, Experiment]
+    measurements: pd.DataFrame  # floats, NaN where missing
+    labels: pd.DataFrame  # text, missing where a gene has none
+    notes: tuple[str, ...] = ()  # what was read, merged and left out
+    checksums: dict[str, str] = field(default_factory=dict)  # by file name
+
+    @classmethod
+    def from_frames(
+        cls,
+        edges: Any = (),
+        tables: Any = (),
+        *,
+        genes: Any = None,
+        aliases: Any = None,
+        name: str = "dataset",
+        backend: Any = "auto",
+    ) -> "Dataset":
+        """A dataset from objects in memory, under the same rules as files.
+
+        `edges` maps names to frames of pairs, networkx graphs or `(matrix, gene names)`; `tables`
+        maps names to frames of genes or AnnData. `genes` is a frame or a list that fixes the genes.
+        Any of these may be a dict of manifest keys, with the object under "data":
+
+        >>> ppi = pd.DataFrame({"gene_a": ["A", "B"], "gene_b": ["B", "C"]})
+        >>> data = Dataset.from_frames({"ppi": {"data": ppi, "kind": "annotation"}})
+        >>> len(data.genes), len(data.layers["ppi"])
+        (3, 2)
+        """
+        # The readers are slow to import, and queries on a saved space never need them.
+        from gpu_starplast.io.loading import load_objects
+
+        return load_objects(name, genes, aliases, edges, tables, backend)
+
+    def overview(self) -> pd.DataFrame:
+        """A row for each layer and experiment, with its kind, size and sources."""
+        rows = []
+        for name, layer in self.layers.items():
+            linked = np.zeros(len(self.genes), bool)
+            linked[layer.a] = linked[layer.b] = True
+            rows.append(
+                (
+                    name,
+                    "layer",
+                    layer.kind,
+                    linked.sum(),
+                    len(layer),
+                    0,
+                    ", ".join(layer.built_from),
+                )
+            )
+        filled = pd.concat([self.measurements.notna(), self.labels.notna()], axis=1)
+        for name, each in self.experiments.items():
+            covered = filled[list(each.columns)].to_numpy().any(axis=1).sum()
+            rows.append(
+                (
+                    name,
+                    "experiment",
+                    each.kind,
+                    covered,
+                    0,
+                    len(each.columns),
+                    ", ".join(each.built_from),
+                )
+            )
+        return pd.DataFrame(
+            rows, columns=["name", "type", "kind", "genes", "edges", "columns", "built_from"]
+        )
+
+    def __repr__(self) -> str:
+        counts = {
+            "genes": len(self.genes),
+            "layers": len(self.layers),
+            "edges": sum(map(len, self.layers.values())),
+            "experiments": len(self.experiments),
+            "measurements": self.measurements.shape[1],
+            "labels": self.labels.shape[1],
+            "notes": len(self.notes),
+        }
+        return f"Dataset({self.name!r}, {', '.join(f'{k}={n}' for k, n in counts.items())})"

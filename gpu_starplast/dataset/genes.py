@@ -1,0 +1,142 @@
+"""The genes of a dataset, and finding them by name."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from gpu_starplast.dataset.cells import as_text, distinct, flags, plain
+from gpu_starplast.errors import InputError
+from gpu_starplast.numerics.lazy import lazy
+
+UNKNOWN, AMBIGUOUS = -1, -2
+# Endings that only transcripts have, such as VEuPathDB's -t26_1 and MAKER's -RA. The group stays.
+TRANSCRIPT = r"(?i)(?:-t\d+_\d+|[-.]t\d\d?|[-_:]mRNA(?:-?\d+)?|(\d{4})-R[A-H])(?:-p\d+)?$"
+VERSION = r"(?i)\.\d\d?(-p\d+)?$"  # or an isoform: PF3D7_0100100.1
+# Tried in turn on a name that matches nothing as written: (pattern, what is kept).
+_DECORATIONS = (
+    (TRANSCRIPT, r"\1"),
+    (VERSION, ""),
+    (r"^\d+\.([A-Za-z])", r"\1"),  # STRING's taxon: 4932.YAL001C
+    (r"^.* \((\w+)\)$", r"\1"),  # DepMap's "AKT1 (207)", by its number
+    (r" \(\w+\)$", ""),  # and by its symbol
+)
+_LISTED = 8  # genes named in a message: enough to choose from, and still one line
+
+
+@dataclass(frozen=True, eq=False)
+class Genes:
+    """Genes numbered by sorted id. The two frames are all that a saved space keeps of them."""
+
+    table: pd.DataFrame  # id, symbol, description ("" where none), group (int32 code from 0)
+    aliases: pd.DataFrame  # alias, gene (int32 gene number)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __repr__(self) -> str:
+        return f"Genes({len(self)} genes, {len(self.aliases)} aliases)"
+
+    def find(self, name: str) -> int:
+        """The number of the gene with this id, symbol or alias, in any letter case."""
+        return int(self.find_all([name])[0])
+
+    def find_all(self, names: Iterable[str]) -> NDArray[np.int32]:
+        """Like `find` for millions of names; the first unknown or ambiguous one is an error."""
+        texts = as_text(names)
+        numbers = self.match(texts)
+        failed = np.flatnonzero(numbers < 0)
+        if len(failed):
+            others = len(pc.unique(texts.take(failed))) - 1
+            more = f" {others:,} more names have no single gene either." if others else ""
+            raise InputError(self.explain(texts[failed[0]].as_py() or "") + more)
+        return numbers
+
+    def match(self, names: Iterable[str]) -> NDArray[np.int32]:
+        """Each name's gene number, or `UNKNOWN` or `AMBIGUOUS` (both negative); never an error.
+
+        An id beats a symbol, which beats an alias. Letter case only settles ties.
+        """
+        texts, places = distinct(names)
+        # Only the names asked for are hashed, as there are often few.
+        asked, numbers = pc.index_in(self._ids, texts), np.full(len(texts), UNKNOWN, np.int32)
+        numbers[asked.drop_null().to_numpy()] = np.flatnonzero(flags(asked.is_valid()))
+        rest = np.flatnonzero(numbers == UNKNOWN)
+        if len(rest):
+            for spelling in _spellings(texts.take(rest)):
+                todo = np.flatnonzero((numbers[rest] == UNKNOWN) & flags(spelling.is_valid()))
+                numbers[rest[todo]] = self._look_up(spelling.take(todo))
+        return numbers[places]
+
+    def unresolved(self, names: Iterable[str]) -> pd.DataFrame:
+        """`name, reason` ("unknown" or "ambiguous") for each distinct name with no single gene."""
+        texts = distinct(names)[0].sort()
+        numbers = self.match(texts)
+        reasons = np.where(numbers[numbers < 0] == UNKNOWN, "unknown", "ambiguous")
+        return pd.DataFrame({"name": texts.filter(numbers < 0).to_pylist(), "reason": reasons})
+
+    def explain(self, name: str) -> str:
+        """Why a name gives no single gene: the genes that share it, or names like it."""
+        for spelling in _spellings(as_text([name])):
+            for keys, genes, folded in self._tiers:
+                wanted = pc.utf8_upper(spelling) if folded else spelling
+                ids = self._ids.take(np.unique(genes[flags(pc.equal(keys, wanted[0]))])).to_pylist()
+                if ids:
+                    listed = ", ".join(ids[:_LISTED]) + (", ..." if len(ids) > _LISTED else "")
+                    return f"{name!r} names {len(ids)} genes: {listed}. Give one by its id."
+        written = [key for keys, _, folded in self._tiers if not folded for key in keys.to_pylist()]
+        known = {key.upper(): key for key in reversed(written)}
+        near = [known[key] for key in get_close_matches(name.strip().upper()[:100], known, n=3)]
+        if near:
+            return f"No gene is called {name!r}. Did you mean {' or '.join(near)}?"
+        return f"No gene is called {name!r}. Ids here look like {self._ids[0].as_py()}."
+
+    def _look_up(self, texts: pa.Array) -> NDArray[np.int32]:
+        numbers = np.full(len(texts), UNKNOWN, np.int32)
+        for keys, genes, folded in self._tiers:
+            todo = np.flatnonzero(numbers == UNKNOWN)
+            if not len(todo):
+                break
+            wanted = pc.utf8_upper(texts.take(todo)) if folded else texts.take(todo)
+            first = pc.index_in(wanted, keys)
+            found = flags(first.is_valid())
+            if found.any():
+                # Keys are in gene order, so the first and last match differ only for a shared name.
+                lowest = genes[first.drop_null().to_numpy()]
+                highest = genes[::-1][pc.index_in(wanted.filter(found), keys[::-1]).to_numpy()]
+                numbers[todo[found]] = np.where(lowest == highest, lowest, AMBIGUOUS)
+        return numbers
+
+    @lazy
+    def _ids(self) -> pa.Array:
+        return as_text(self.table["id"])
+
+    @lazy
+    def _tiers(self) -> list[tuple[pa.Array, NDArray[np.int32], bool]]:
+        """Names, their genes and whether they are in capitals, in order of precedence."""
+        everyone = np.arange(len(self), dtype=np.int32)
+        aliases = self.aliases.sort_values("gene", kind="stable")
+        tiers = []
+        for names, genes in (
+            (self._ids, everyone),
+            (as_text(self.table["symbol"]), everyone),
+            (as_text(aliases["alias"]), aliases["gene"].to_numpy(np.int32)),
+        ):
+            named = flags(pc.not_equal(names, ""))
+            names, genes = names.filter(named), genes[named]
+            tiers += [(names, genes, False), (pc.utf8_upper(names), genes, True)]
+        return tiers
+
+
+def _spellings(names: pa.Array) -> Iterator[pa.Array]:
+    """The names as written, then without each decoration (missing where a name has none)."""
+    names = plain(names)
+    yield names
+    for pattern, kept in _DECORATIONS:
+        bare = pc.replace_substring_regex(names, pattern, kept)
+        yield pc.if_else(pc.equal(bare, names), None, bare)

@@ -1,0 +1,98 @@
+"""The permitted measurements, as centred percentile ranks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.dataset.dataset import Dataset
+from gpu_starplast.numerics.lazy import lazy
+from gpu_starplast.numerics.nearest import on_grid
+from gpu_starplast.numerics.pairs import spans
+from gpu_starplast.numerics.ranks import as_ordered_integers, average_ranks
+
+# Enough genes at a time for the matrix product to reach its peak.
+COVARIANCE_GENES = 1024
+# With fewer, a product with a wide table spends its time reading the other matrix.
+STRIP_GENES = 128
+# The fewest columns ranked at a time: a gene's ranks then fill a cache line.
+RANKED_COLUMNS = 16
+# Ranks without ties are uniform over a range of 1.
+TO_UNIT_VARIANCE = 12**0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A row a gene. The columns of one experiment stand together."""
+
+    columns: list[str]
+    experiments: list[str]  # of each column
+    ranks: Array  # float32 percentile minus 0.5, and 0 where missing
+    measured: Array
+
+    def values(self, genes: Any) -> Array:
+        """The ranks of some genes in float64, with a variance of 1 where a column has no ties."""
+        values = self.ranks[genes].astype(np.float64)
+        values *= TO_UNIT_VARIANCE
+        return values
+
+    def strip(self, backend: Backend) -> int:
+        """The genes to hold in float64 at a time, which the whole table never is."""
+        return max(backend.batch // max(len(self.columns), 1), STRIP_GENES)
+
+    def strips(self, backend: Backend) -> list[slice]:
+        return spans(len(self.ranks), self.strip(backend))
+
+    @lazy
+    def counts(self) -> Array:
+        """The genes that each column measures."""
+        return self.measured.sum(axis=0)
+
+    @lazy
+    def covariance(self) -> Array:
+        return sum(block.T @ block for block in self._blocks()) / len(self.ranks)
+
+    def covariance_times(self, weights: Array) -> Array:
+        """`covariance @ weights`, for a table too wide to have the covariance whole."""
+        return sum(block.T @ (block @ weights) for block in self._blocks()) / len(self.ranks)
+
+    def _blocks(self) -> Iterator[Array]:
+        return map(self.values, spans(len(self.ranks), COVARIANCE_GENES))
+
+
+def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> Table:
+    """The columns not banned, less those that are constant."""
+    xp, genes = backend.xp, len(data.genes)
+    places = {column: place for place, column in enumerate(data.measurements)}
+    listed = [
+        (column, name)
+        for name, experiment in sorted(data.experiments.items())
+        for column in sorted(experiment.columns)
+        if column in places and column not in banned
+    ]
+    chosen = backend.to_device(np.array([places[column] for column, _ in listed], dtype=np.int64))
+    block = data.measurements.to_numpy() if listed else np.empty((genes, 0))
+    values = backend.to_device(
+        block.T if block.dtype == np.float32 else block.T.astype(float, copy=False)
+    )
+    ranks = xp.empty((genes, len(listed)), dtype=np.float32)
+    measured = xp.empty(ranks.shape, dtype=bool)
+
+    def rank(columns: slice) -> Array:
+        rows = values[chosen[columns]]
+        known = xp.isfinite(rows)
+        measured[:, columns] = known.T
+        rows = as_ordered_integers(xp, xp.where(known, rows, rows.dtype.type(np.inf)))
+        counts = xp.maximum(known.sum(axis=1, keepdims=True), 1)
+        ranks[:, columns] = (on_grid(xp, average_ranks(xp, rows) / counts - 0.5) * known).T
+        return ((rows != rows.min(axis=1, keepdims=True)) & known).any(axis=1)
+
+    parts = backend.map(rank, spans(len(listed), max(backend.batch // genes, RANKED_COLUMNS)))
+    varies = [flag for part in parts for flag in backend.to_host(part)]
+    if not all(varies):
+        kept = backend.to_device(np.flatnonzero(varies))
+        ranks, measured = xp.take(ranks, kept, axis=1), xp.take(measured, kept, axis=1)
+    listed = [entry for entry, flag in zip(listed, varies, strict=True) if flag]
+    return Table([column for column, _ in listed], [name for _, name in listed], ranks, measured)

@@ -1,0 +1,217 @@
+"""A plain table of genes: which column names them, and which are measurements and labels."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gpu_starplast.dataset import limits
+from gpu_starplast.dataset.cells import as_text, distinct, flags, matches, tidy
+from gpu_starplast.dataset.genes import Genes
+from gpu_starplast.errors import InputError
+from gpu_starplast.io import headings
+from gpu_starplast.io.ends import named_ends
+from gpu_starplast.io.long_tables import widened
+from gpu_starplast.io.manifest import Entry
+from gpu_starplast.io.numbers import as_numbers, is_numeric
+from gpu_starplast.io.sources import GeneRows, StoredColumns
+from gpu_starplast.io.table import Table, is_unnamed, unique_names
+
+_SYMBOL_AND_ID = r"^(\S+) \((\w+)\)$"  # DepMap's "AKT1 (207)"
+_CANDIDATE_COLUMNS = 50  # genes are named near the left edge, or under a heading that says so
+
+
+def read_gene_rows(
+    table: Table, entry: Entry, *, known: Genes | None, nearby: Genes | None
+) -> GeneRows:
+    """The measurements and labels of a table. Genes of other files help to find its own."""
+    if "id" not in entry:
+        _refuse_edges(table)
+    genes_in = entry.get("genes_in") or _orientation(table, entry, nearby)
+    if genes_in == "columns":
+        return _transposed(table)
+    wanted = {table.find(name): name for name in entry.get("columns", ())}
+    roles = {"id": table.find(entry["id"]) if "id" in entry else id_column(table, known)}
+    if known is not None and "id" not in entry and roles["id"] != (usual := id_column(table)):
+        table.note(f"genes are named by column {roles['id']}, as few in column {usual} are known.")
+    if "id" not in entry:
+        _refuse_side_by_side(table, roles["id"])
+    for role, patterns in headings.ROLES.items():
+        if role in entry:
+            roles[role] = entry[role] and table.find(entry[role])
+        else:
+            free = [n for n in headings.ranked(table.names, patterns) if n not in roles.values()]
+            roles[role] = next((name for name in free if role == "group" or name not in wanted), "")
+    if "group" not in entry and headings.means(roles["group"], headings.ROLES["group"][-1]):
+        table.note(
+            f"genes that share a value in column {roles['group']} are held out together. "
+            "Rename the column unless it holds gene families."
+        )
+    naming = {roles["id"], roles["symbol"], roles["description"]} - {roles["group"]}
+    texts = {roles["group"], *map(table.find, entry.get("labels", ())), *table.classes}
+    texts.update(headings.ranked(table.names, [headings.CLASS]))
+    others = [name for name in table.names if name not in naming]
+    others = [n for n in others if n in wanted or n in texts or not _is_bookkeeping(table, n)]
+    columns, values = _measurements(table, [name for name in others if name not in texts])
+    numeric = set(columns)
+    rows = _named(
+        table,
+        _decoded(table, roles["id"]),
+        symbols=_decoded(table, roles["symbol"]),
+        descriptions=_decoded(table, roles["description"]),
+        columns=[wanted.get(name, name) for name in columns],
+        values=values,
+        labels={wanted.get(n, n): as_text(table.cells[n]) for n in others if n not in numeric},
+        group=wanted.get(roles["group"], roles["group"]),
+        choices={role: name for role, name in roles.items() if name},
+    )
+    return rows if wanted else widened(rows)
+
+
+def _refuse_edges(table: Table) -> None:
+    if not (ends := named_ends(table)):
+        return
+    ids = headings.ranked(table.names, headings.ID)
+    if not ids or (ids[0] == ends[0] and len(distinct(table.cells[ids[0]])[0]) < len(table)):
+        raise InputError(
+            f"{table.origin} holds edges ({' and '.join(ends)}). Give it with --edges."
+        )
+
+
+def _refuse_side_by_side(table: Table, ids: str) -> None:
+    """The right-hand table's values would go to the left-hand table's genes."""
+    if (twin := f"{ids}_2") in table.names:
+        differ = flags(pc.not_equal(*(tidy(_decoded(table, name)) for name in (ids, twin))))
+        if differ.any():
+            raise InputError(
+                f"{table.origin}, {table.place(int(differ.argmax()))}: two columns headed {ids} "
+                "name different genes. Give tables that lie side by side a sheet or file each."
+            )
+
+
+def id_column(table: Table, known: Genes | None = None) -> str:
+    """The column that names the genes: by its heading, unless another names far more known ones."""
+    first = table.names[:_CANDIDATE_COLUMNS]
+    named = headings.ranked(table.names[: 10 * _CANDIDATE_COLUMNS], headings.ID)
+    texts = [name for name in first if not table.holds_numbers(name)]
+    texts.sort(key=lambda name: -_likeness_to_ids(table.cells[name]))
+    row_names = [name for name in texts[:1] if name == first[0] and is_unnamed(name)]
+    candidates = list(
+        dict.fromkeys(headings.ranked(named, headings.ID[:-1]) + row_names + named + texts)
+    )
+    if not candidates:
+        measured = not is_unnamed(first[0]) and not headings.means(first[0], headings.IDENTIFIER)
+        if measured or (table.numbers(first[0]).values % 1 > 0).any():
+            raise InputError(
+                f"{table.origin} has no column of gene names. Call it, or a frame's index, gene_id."
+            )
+        return first[0]
+    if known is None:
+        return candidates[0]
+    found = [_count_known(table.cells[name], known) for name in candidates]
+    best = candidates[int(np.argmax(found))]
+    # Another organism's table shares some symbols with this one, but not most.
+    mostly_known = 2 * max(found) > len(distinct(table.cells[best])[0])
+    usual_known = 2 * found[0] > len(distinct(table.cells[candidates[0]])[0])
+    return best if mostly_known and max(found) > 2 * found[0] and not usual_known else candidates[0]
+
+
+def _likeness_to_ids(column: pa.ChunkedArray) -> bool:
+    texts = tidy(distinct(column)[0])
+    return bool(2 * matches(texts, rf"^\S+$|{_SYMBOL_AND_ID}").sum() > len(column))
+
+
+def _count_known(names: pa.ChunkedArray | Sequence[str], known: Genes) -> int:
+    return int((known.match(distinct(names)[0]) >= 0).sum())
+
+
+def _orientation(table: Table, entry: Entry, known: Genes | None) -> str:
+    if "id" in entry or not table.headed or table.cells.num_columns < 3:
+        return "rows"
+    heads = as_text(table.names[1:])
+    if 2 * matches(heads, r"^\S+ \(\d+\)$").sum() > len(heads) and not headings.ranked(
+        table.names[:1], headings.ID[:2]
+    ):
+        return "columns"
+    if known is not None:
+        across = _count_known(heads, known)
+        down = _count_known(table.cells[id_column(table, known)], known) if across else 0
+        return "columns" if across > down else "rows"
+    says_samples = headings.ranked(table.names[:1], headings.SAMPLE)
+    return "columns" if says_samples and not headings.ranked(table.names, headings.ID) else "rows"
+
+
+def _transposed(table: Table) -> GeneRows:
+    """Read a table that has a column for each gene and a row for each sample."""
+    limits.COLUMNS.check(len(table), table.origin)
+    names = table.names
+    texts = (name for name in (names[0], names[-1]) if not table.holds_numbers(name))
+    sample = next(texts, names[0])
+    genes, values = _measurements(table, [name for name in names if name != sample], across=True)
+    if skipped := len(names) - 1 - len(genes):
+        table.note(f"text columns beside the genes, left out: {skipped:,}.")
+    present = set(genes)  # the second column of a gene was named NAME_2 to tell it from the first
+    genes = [stem if (stem := re.sub(r"_\d+$", "", name)) in present else name for name in genes]
+    samples = tidy(_decoded(table, sample)).fill_null("")
+    order = pc.sort_indices(samples).to_numpy()
+    return _named(
+        table,
+        as_text(genes),
+        columns=unique_names(samples.take(order).to_pylist()),
+        values=values[:].T[order],
+        choices={"genes_in": "columns"},
+    )
+
+
+def _named(table: Table, names: pa.Array, **fields: object) -> GeneRows:
+    rows = GeneRows(origin=table.origin, names=names, **fields)  # type: ignore[arg-type]
+    if 2 * matches(names, _SYMBOL_AND_ID).sum() > len(names):
+        symbols, ids = (
+            pc.replace_substring_regex(names, _SYMBOL_AND_ID, g) for g in (r"\1", r"\2")
+        )
+        return replace(rows, names=symbols, symbols=symbols, aliases=(ids,))
+    return rows
+
+
+def _decoded(table: Table, name: str) -> pa.Array | None:
+    return as_text(table.cells[name]).cast(pa.large_string()) if name else None
+
+
+def _is_bookkeeping(table: Table, name: str) -> bool:
+    """Whether a column is a spacer, or holds numbers that only identify something."""
+    if is_unnamed(name):
+        return table.cells[name].null_count == len(table)
+    return headings.means(name, headings.IDENTIFIER) and table.holds_numbers(name)
+
+
+def _measurements(
+    table: Table, names: list[str], *, across: bool = False
+) -> tuple[list[str], StoredColumns]:
+    """The numeric columns among these, and their values."""
+    (limits.GENES if across else limits.COLUMNS).check(len(names), table.origin)
+    limits.VALUES.check(len(names) * len(table), table.origin)
+    columns = dict(zip(table.names, table.cells.columns, strict=True))
+    found, text_rows, mixed = {}, {}, []
+    for name in names:
+        if is_numeric((column := columns[name]).type):
+            found[name] = column
+            continue
+        numbers = as_numbers(column, table.decimal)
+        if numbers.mostly:
+            found[name], text_rows[name] = pa.chunked_array([numbers.values]), numbers.text_rows
+        elif 9 * (~np.isnan(numbers.values)).sum() > len(numbers.text_rows):
+            mixed.append(name)
+    table.note_text_cells(text_rows, "missing")
+    if mixed:
+        table.note(f"columns with more text than numbers, read as labels: {', '.join(mixed[:5])}.")
+    narrow = all(column.type == pa.float32() for column in found.values())
+    kind = pa.float32() if narrow else pa.float64()
+    chunks = [
+        chunk
+        for column in found.values()
+        for chunk in (column if column.type == kind else column.cast(kind, safe=False)).chunks
+    ]
+    return list(found), StoredColumns(pa.chunked_array(chunks, kind), (len(found), len(table)))

@@ -1,0 +1,177 @@
+"""What a reader makes of a file: edges or gene rows, with genes still named as written."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from gpu_starplast.dataset.cells import distinct, flags, matches, tidy, without
+from gpu_starplast.dataset.dataset import Kind
+from gpu_starplast.dataset.genes import AMBIGUOUS, UNKNOWN, Genes
+from gpu_starplast.errors import InputError
+
+_MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Sept|Oct|Nov|Dec)"
+# What spreadsheets make of MARCH1, SEPT2 and 2310009E13. The worm's sep-1 is none of these.
+_DATE = (
+    rf"^((?i:\d\d?[- ./]+{_MONTH}([- ./]+\d+)?)|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d([ T].*)?"
+    r"|\d\d?[/.]\d\d?[/.]\d{2,4}|\d\.\d+[eE]\+\d+)$"
+)
+# A protein group or a list of preys. The yeast's ARG5,6 is one name.
+SEVERAL = r"[^;,]; ?[^;]|, ?[A-Za-z]|, \d|///"
+_SERIAL_DATE = r"^[34]\d{4}(\.0)?$"  # days since 1900, for 1982 to 2036
+
+
+@dataclass(eq=False, kw_only=True)
+class Source:
+    """Gene names from one file, sheet or channel."""
+
+    origin: str
+    names: pa.Array
+    symbols: pa.Array | None = None
+    aliases: tuple[pa.Array, ...] = ()  # other names for the same genes, tried where `names` fail
+    part: str = ""  # which channel or sheet, where the file has several
+    choices: dict[str, Any] = field(default_factory=dict)  # manifest keys that read just this
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, text: str) -> None:
+        """Record something that was merged, left out or assumed."""
+        self.notes.append(f"{self.origin}: {text}")
+
+    def match(self, genes: Genes) -> NDArray[np.int32]:
+        """The gene of each name, by any of its spellings; negative where there is no single one."""
+        numbers = genes.match(self.names)
+        for others in self.aliases:
+            todo = np.flatnonzero(numbers < 0)
+            found = genes.match(others.take(todo))
+            numbers[todo] = np.where(found == UNKNOWN, numbers[todo], found)
+        return numbers
+
+    def resolve(self, genes: Genes) -> NDArray[np.int32]:
+        """Like `match`, noting the names that are left out and refusing if all are."""
+        numbers = self.match(genes)
+        if (numbers >= 0).all():
+            return numbers
+        names = tidy(self.names)
+        named, dates = flags(names.is_valid()), looks_like_date(names)
+        if (numbers < 0).all():
+            raise NothingMatches(
+                f"{self.origin}: none of its names ({examples(names)}) is a gene here, where ids "
+                f"look like {genes.table['id'].iloc[0]}. Check the organism and the column, or "
+                "list the names under `aliases` in the manifest."
+            )
+        lists = (numbers == UNKNOWN) & matches(names, SEVERAL)
+        for left_out, what in (
+            ((numbers == UNKNOWN) & named & ~dates & ~lists, "names that match no gene"),
+            (lists, "cells that list several names"),
+            (numbers == AMBIGUOUS, "names that match several genes"),
+            ((numbers == UNKNOWN) & dates, "names that a spreadsheet turned into dates or numbers"),
+        ):
+            if left_out.any():
+                lost = pc.unique(names.filter(left_out))
+                total = pc.count_distinct(names).as_py()
+                self.note(f"{what}, left out: {len(lost):,} of {total:,} ({examples(lost)}).")
+        if ((numbers < 0) & ~named).any():
+            blank = self.count_rows(~named & (numbers < 0))
+            self.note(f"rows with no gene name, left out: {blank:,}.")
+        return numbers
+
+    def informative(self) -> pa.Array:
+        """The names, missing where the file says nothing of a gene beyond naming it."""
+        return self.names
+
+    def count_rows(self, among: NDArray[np.bool_]) -> int:
+        """How many rows of the file use these names."""
+        return int(among.sum())
+
+
+@dataclass(eq=False, kw_only=True)
+class EdgeList(Source):
+    """Edges as places in `names`, in any order and perhaps repeated."""
+
+    a: NDArray[np.int32]
+    b: NDArray[np.int32]
+    weights: NDArray[np.floating] | None = None  # finite; larger is stronger
+    doubtful: tuple[str, ...] = ()  # the first pair, where it may be headings
+    kind: Kind = "measured"
+    overlapping: bool = False  # a pair is expected to recur with other weights
+
+    def __post_init__(self) -> None:
+        # A channel starts with the names of its whole file, and must not bring in their genes.
+        used = np.zeros(len(self.names), bool)
+        used[self.a] = used[self.b] = True
+        if not used.all():
+            places = np.cumsum(used, dtype=np.int32) - 1
+            self.names, self.a, self.b = self.names.filter(used), places[self.a], places[self.b]
+            self.symbols = None if self.symbols is None else self.symbols.filter(used)
+            self.aliases = tuple(each.filter(used) for each in self.aliases)
+
+    def informative(self) -> pa.Array:
+        blank = flags(tidy(self.names).is_null())
+        idle = self.a == self.b
+        if blank.any():
+            idle |= blank[self.a] | blank[self.b]
+        if not idle.any():
+            return self.names
+        uses = sum(
+            np.bincount(end, minlength=len(blank)) - np.bincount(end[idle], minlength=len(blank))
+            for end in (self.a, self.b)
+        )
+        return without(self.names, np.asarray(uses) == 0)
+
+    def count_rows(self, among: NDArray[np.bool_]) -> int:
+        return int((among[self.a] | among[self.b]).sum())
+
+
+@dataclass(frozen=True)
+class StoredColumns:
+    """Numeric columns left in Arrow's memory. A slice of them is an array of columns by rows."""
+
+    cells: pa.ChunkedArray  # column after column
+    shape: tuple[int, int]
+
+    def __getitem__(self, part: slice) -> NDArray[np.floating]:
+        (start, stop, _), rows = part.indices(self.shape[0]), self.shape[1]
+        return self.cells[start * rows : stop * rows].to_numpy().reshape(stop - start, rows)
+
+
+@dataclass(eq=False, kw_only=True)
+class GeneRows(Source):
+    """Measurements and labels, with one row for each of `names`."""
+
+    columns: list[str] = field(default_factory=list)
+    values: NDArray[np.floating] | StoredColumns  # columns by rows; `values[:]` is an array
+    labels: dict[str, pa.Array] = field(default_factory=dict)
+    descriptions: pa.Array | None = None
+    group: str = ""  # the label by which genes are held out together
+
+
+class NothingMatches(InputError):
+    """No name in a file or sheet is a gene of the dataset."""
+
+
+# Gives the gene table's genes, if there is one. Asking waits until that table has been read.
+Known = Callable[[], Genes | None]
+Ends = tuple[pa.Array, NDArray[np.int32], NDArray[np.int32]]
+
+
+def shared_names(first: Any, second: Any) -> Ends:
+    """The distinct names in two columns, and each column as places among them."""
+    (names_a, a), (names_b, b) = distinct(first), distinct(second)
+    names, places = distinct(pa.concat_arrays([names_a, names_b]))
+    return names, places.take(a), places[len(names_a) :].take(b)
+
+
+def looks_like_date(names: pa.Array) -> NDArray[np.bool_]:
+    """Where a name is what a spreadsheet made of a gene symbol."""
+    ids_are_numbers = 2 * matches(names, r"^\d+(\.0)?$").sum() > len(names)
+    return matches(names, _DATE if ids_are_numbers else f"{_DATE}|{_SERIAL_DATE}")
+
+
+def examples(names: pa.Array) -> str:
+    """The first few names in sorted order, for a message."""
+    names = pc.unique(names.drop_null()).sort()
+    return ", ".join(name[:30] for name in names[:3].to_pylist()) + (", ..." * (len(names) > 3))

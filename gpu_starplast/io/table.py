@@ -1,0 +1,133 @@
+"""A table as read: named Arrow columns that remember where their rows came from."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from gpu_starplast.errors import InputError
+from gpu_starplast.io import headings
+from gpu_starplast.io.numbers import Numbers, as_numbers, is_numeric
+from gpu_starplast.names import suggest
+from gpu_starplast.numerics.lazy import lazy
+
+_UNNAMED = "column_"
+_SAMPLED = 500  # rows: enough that a few stray words do not pass for the column
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The cells of a file, sheet or frame."""
+
+    origin: str  # how messages name it
+    cells: pa.Table
+    headed: bool = True
+    decimal: str = "."
+    lines: Sequence[int] | NDArray[np.int64] | None = None  # of each row, if it came from text
+    sheet: str = ""  # set where a workbook has several
+    classes: tuple[str, ...] = ()  # columns whose type says that they are labels
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @lazy
+    def names(self) -> list[str]:
+        """The column names."""
+        return self.cells.column_names
+
+    def note(self, text: str) -> None:
+        """Record something that was merged, left out or assumed."""
+        self.notes.append(f"{self.origin}: {text}")
+
+    def place(self, row: int) -> str:
+        """Where a user finds a row."""
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def find(self, name: str) -> str:
+        """The column that a user means, whatever its letter case and punctuation."""
+        if self.cells.schema.get_field_index(name) >= 0:
+            return name
+        alike = [each for each in self.names if headings.key(each) == headings.key(name)]
+        if len(alike) != 1:
+            raise InputError(f"{self.origin} has no column {name!r}. {suggest(name, self.names)}")
+        return alike[0]
+
+    def numbers(self, name: str) -> Numbers:
+        """A column as numbers."""
+        return as_numbers(self.cells[name], self.decimal)
+
+    def holds_numbers(self, name: str) -> bool:
+        """Whether a column is numeric, judged quickly from rows spread through it."""
+        column = self.cells[name]
+        if is_numeric(column.type):
+            return True
+        glance = (str(column[row]) for row in range(0, len(self), len(self) // 5 + 1))
+        if len(self) and all(re.match(r"[A-Za-z]+_?\d", cell) for cell in glance):
+            return False  # plainly ids
+        sample = column.take(np.arange(0, len(self), max(1, len(self) // _SAMPLED)))
+        return as_numbers(sample.cast(pa.large_string()), self.decimal).mostly
+
+    def note_text_cells(self, found: dict[str, NDArray[np.intp]], outcome: str) -> None:
+        """Record the words that stand in numeric columns, given their rows by column."""
+        if count := sum(map(len, found.values())):
+            name, row = next((name, int(rows[0])) for name, rows in found.items() if len(rows))
+            cell = str(self.cells[name][row].as_py())[:40]
+            where = f"{cell!r} in column {name}, {self.place(row)}"
+            self.note(f"text cells among numbers, read as {outcome}: {count:,}, such as {where}.")
+
+    def keeping(self, rows: NDArray[np.bool_]) -> "Table":
+        """The table with only these rows."""
+        if rows.all():
+            return self
+        lines = self.lines
+        if lines is None or isinstance(lines, range):
+            lines = np.arange(len(self)) + (lines.start if lines else 1)
+        return replace(self, cells=self.cells.filter(rows), lines=np.asarray(lines)[rows])
+
+    def without_row_numbers(self) -> "Table":
+        """The table less a column that only counts its rows, as R and pandas write one."""
+        names = self.names
+        name = "__index_level_0__" if "__index_level_0__" in names else names[0]
+        others = [each for each in names[:3] if each != name]
+        called_so = is_unnamed(name) or headings.means(name, headings.ROW_NUMBER)
+        has_a_use = headings.heads_genes(name) or headings.weights([name])
+        if (
+            (has_a_use and not called_so)
+            or not others
+            or not len(self)
+            or not self.holds_numbers(name)
+        ):
+            return self
+        values = np.sort(self.numbers(name).values)
+        steps = np.diff(values)
+        counts_rows = values[0] in (0, 1) and (steps == 1).all() and (called_so or len(self) > 2)
+        whole = called_so and (values == np.round(values)).all() and steps.all()
+        genes_follow = headings.heads_genes(others[0]) or not self.holds_numbers(others[0])
+        if genes_follow and (counts_rows or (whole and self.headed and name.lower() != "id")):
+            if not called_so:
+                self.note(f"column {name} only counts the rows, and is left out.")
+            return replace(self, cells=self.cells.drop_columns(name))
+        return self
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Column names with the blank ones numbered and the repeated ones told apart."""
+    taken: dict[str, int] = {}
+    for number, name in enumerate(names, start=1):
+        name = base = " ".join(name.split()) or f"{_UNNAMED}{number}"
+        if name[0] + name[-1] == "[]":  # as VEuPathDB writes them
+            name = base = name[1:-1]
+        while name in taken:
+            taken[base] += 1
+            name = f"{base}_{taken[base]}"
+        taken[name] = 1
+    return list(taken)
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether a column had no name of its own."""
+    return name.removeprefix(_UNNAMED).isdigit() and name.startswith(_UNNAMED)

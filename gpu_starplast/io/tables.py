@@ -1,0 +1,64 @@
+"""The tables in any file: Parquet, a workbook or delimited text, packed or not."""
+
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gpu_starplast.dataset import limits
+from gpu_starplast.errors import InputError
+from gpu_starplast.io.files import File, reading
+from gpu_starplast.io.grids import read_delimited
+from gpu_starplast.io.table import Table, unique_names
+
+_THREADED_CELLS = 1_000_000  # below this, handing columns to threads costs more than it saves
+
+
+def read_tables(path: Path, sheet: str | None = None) -> list[Table]:
+    """One table, or one for each sheet of a workbook unless `sheet` names one."""
+    with reading(path):
+        file = File(path)
+        magic = file.start(4)
+        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            from gpu_starplast.io.workbooks import read_sheets
+
+            tables = read_sheets(file, sheet)
+        elif sheet is not None:
+            raise InputError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}.")
+        else:
+            tables = [_read_parquet(file) if magic == b"PAR1" else read_delimited(file)]
+        return [table.without_row_numbers() for table in tables]
+
+
+def read_table(path: Path) -> Table:
+    """The table in a file; of a workbook, the sheet with most rows."""
+    return max(read_tables(path), key=len)
+
+
+def _read_parquet(file: File) -> Table:
+    origin = file.path.name
+    with file.seekable() as stream:
+        about = pq.read_metadata(stream)
+        groups = map(about.row_group, range(about.num_row_groups))
+        limits.ROWS.check(about.num_rows, origin)
+        limits.CELLS.check(about.num_rows * about.num_columns, origin)
+        limits.BYTES.check(sum(group.total_byte_size for group in groups), origin)
+        # Text stays dictionary-encoded, so that each gene's name is looked up once.
+        schema = map(about.schema.column, range(about.num_columns))
+        texts = [column.path for column in schema if column.physical_type == "BYTE_ARRAY"]
+        reader = pq.ParquetFile(stream, metadata=about, read_dictionary=texts, pre_buffer=False)
+        cells = reader.read(use_threads=about.num_rows * about.num_columns > _THREADED_CELLS)
+    return typed_table(cells, origin)
+
+
+def typed_table(cells: pa.Table, origin: str) -> Table:
+    """A table whose columns have names and types already."""
+    nested = [each.name for each in cells.schema if pa.types.is_nested(each.type)]
+    cells = cells.drop_columns(nested) if nested else cells
+    if not cells.num_columns:
+        raise InputError(f"{origin} is empty.")
+    names = unique_names(cells.column_names)
+    table = Table(origin, cells if names == cells.column_names else cells.rename_columns(names))
+    if nested:
+        table.note(f"columns of lists left out: {len(nested):,}, such as {nested[0]}.")
+    return table

@@ -1,0 +1,1 @@
+"""The build, its stages, the self-test and sweeps."""

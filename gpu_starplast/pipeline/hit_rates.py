@@ -1,0 +1,56 @@
+"""How many of a layer's first gaps are real, measured on hidden edges at the real base rate."""
+
+import numpy as np
+import pandas as pd
+
+from gpu_starplast.backend.protocol import Array
+from gpu_starplast.evaluation.folds import Fold
+from gpu_starplast.evaluation.metrics import TOP
+from gpu_starplast.model.integration import Outcome
+from gpu_starplast.model.model import Scorer
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.search import best_partners
+from gpu_starplast.queries.shortlist import shortlist
+from gpu_starplast.settings import PER_GENE
+
+COLUMNS = ("layer", "top", "hits", "hit_rate", "base_rate")
+
+
+def measure_hit_rates(
+    folds: list[Fold], outcome: Outcome, quiet: Array | None, knn: int
+) -> pd.DataFrame:
+    """The default gap list, made among the held-out genes by the model that never saw them.
+
+    `quiet` is None where no such list is made.
+    """
+    if quiet is None or not knn:
+        return pd.DataFrame(columns=list(COLUMNS))
+    backend, loud = folds[0].evidence.backend, ~quiet
+
+    def measure(fold: Fold) -> tuple[str, int, int, float, float]:
+        scorer = Scorer(outcome.results[fold.name].models[outcome.ranking], fold.evidence)
+        return fold.layer, *_hit_rate(fold, scorer, loud, knn)
+
+    rows = backend.map(measure, [fold for fold in folds if fold.name in outcome.scorers])
+    return pd.DataFrame(rows, columns=list(COLUMNS))
+
+
+def _hit_rate(fold: Fold, scorer: Scorer, loud: Array, knn: int) -> tuple[int, int, float, float]:
+    backend, network, xp = fold.evidence.backend, fold.evidence.network, fold.evidence.backend.xp
+    eligible = xp.zeros(len(loud), dtype=bool)
+    eligible[backend.to_device(fold.test.nulls.pool.genes)] = True
+    eligible &= loud & fold.evidence.known
+    members = xp.flatnonzero(eligible).astype(np.int32)
+    if len(members) < 2:
+        return 0, 0, np.nan, np.nan
+    tiles = scorer.tiles(members)
+    keys = backend.distinct(tiles.genes_of(best_partners(tiles, knn)).ordered(xp).keys())
+    pairs = Pairs.from_keys(keys)
+    is_edge = backend.to_host(fold.test.nulls.avoided[network.graph.edge_numbers(pairs)])
+    logits = backend.to_host(scorer.logits(pairs))
+    listed = shortlist(Pairs.from_keys(backend.to_host(keys)), logits, TOP, PER_GENE, None)
+    own = network.edges[network.members(fold.layer)]
+    base_rate = int((eligible[own.a] & eligible[own.b]).sum()) / (
+        len(members) * (len(members) - 1) / 2
+    )
+    return len(listed), int(is_edge[listed].sum()), float(is_edge[listed].mean()), base_rate

@@ -1,0 +1,52 @@
+"""Choosing and scoring the pairs that a space stores."""
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array, Workers
+from gpu_starplast.evidence.candidates import nearest_keys, strongest_keys
+from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.model.integration import Outcome
+from gpu_starplast.model.tiles import Tiles
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.search import best_partners
+from gpu_starplast.settings import Settings
+from gpu_starplast.storage.contents import ALL_LAYERS, Ranking
+
+
+def candidate_keys(evidence: Evidence, settings: Settings, workers: Workers) -> Array:
+    """The stored pairs that need no model: the strongest recorded, and perhaps the nearest."""
+    keys = [strongest_keys(evidence, settings.per_layer)]
+    if settings.search != "all":
+        keys.append(nearest_keys(evidence, settings.knn, workers))
+    return evidence.backend.distinct(evidence.backend.xp.concatenate(keys))
+
+
+def rank_pairs(
+    evidence: Evidence, outcome: Outcome, candidates: Array, settings: Settings, workers: Workers
+) -> dict[str, Ranking]:
+    """The candidates for the integrated model, and for every model each gene's best gaps."""
+    backend, xp, network = evidence.backend, evidence.backend.xp, evidence.network
+
+    def rank(layer: str) -> Ranking:
+        scorer, keys = outcome.scorers[layer], candidates if layer == ALL_LAYERS else xp.arange(0)
+        if settings.search == "all":
+            recorded = network.recorded([layer] if layer else evidence.layers)
+            tiles = scorer.tiles(xp.flatnonzero(scorer.evidence.known).astype(np.int32), recorded)
+            keys = backend.distinct(
+                xp.concatenate([keys, _best_keys(tiles, settings.knn, workers)])
+            )
+        pairs = Pairs.from_keys(keys)
+        logits, measured = scorer.logits(pairs), network.graph.contains(pairs)
+        return Ranking(scorer.model, scorer.evidence.removed, pairs, logits, measured)
+
+    # One after the other: each search shares its own tiles out among the workers.
+    return {layer: rank(layer) for layer in outcome.scorers}
+
+
+def _best_keys(tiles: Tiles, count: int, workers: Workers) -> Array:
+    """The keys, with repeats, of each member with its `count` best partners."""
+    backend = tiles.backend
+    if not count or tiles.genes < 2:
+        return backend.xp.arange(0)
+    pairs = best_partners(tiles, count, workers=workers)
+    return tiles.genes_of(pairs).ordered(backend.xp).keys()

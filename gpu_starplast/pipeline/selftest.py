@@ -1,0 +1,65 @@
+"""The self-test of a dataset."""
+
+from collections.abc import Iterable
+from operator import index
+
+import pandas as pd
+
+from gpu_starplast.backend.choice import get_backend
+from gpu_starplast.backend.protocol import Backend
+from gpu_starplast.dataset.dataset import Dataset
+from gpu_starplast.errors import InputError
+from gpu_starplast.evaluation.folds import Fold
+from gpu_starplast.evaluation.selftest import COLUMNS, MIN_REWIRINGS, Score, run_self_test
+from gpu_starplast.evidence.evidence import gather_evidence
+from gpu_starplast.model.fitting import FoldTrainer
+from gpu_starplast.model.model import Scorer
+from gpu_starplast.model.shared_inputs import lay_groundwork
+from gpu_starplast.numerics.streams import Stream
+from gpu_starplast.pipeline.preparation import banned_evidence, make_folds, target_layers
+from gpu_starplast.pipeline.stages import Progress, Stages
+from gpu_starplast.settings import MAX_REWIRINGS, REWIRINGS, Settings, as_labels
+from gpu_starplast.storage.contents import choose_layer
+
+
+def hidden_edge_test(
+    data: Dataset,
+    layer: str | None = None,
+    *,
+    rewirings: int = REWIRINGS,
+    model: str = Settings.model,
+    exclude: str | Iterable[str] | None = None,
+    seed: int = Settings.seed,
+    fraction: float = Settings.fraction,
+    backend: str | Backend = "auto",
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """Hide a layer (each measured one by default) and ask for its edges back: a row a layer.
+
+    PASS means that the hidden edges beat the 95th percentile of their own rewirings by 0.05 AUROC.
+    `frame.attrs["nulls"]` has each layer's list of rewired AUROCs.
+    """
+    if not MIN_REWIRINGS <= rewirings <= MAX_REWIRINGS:
+        wanted = f"from {MIN_REWIRINGS} to {MAX_REWIRINGS:,}"
+        raise InputError(f"rewirings must be {wanted}, not {rewirings}.")
+    labels = as_labels(exclude)
+    settings = Settings(model=model, exclude=labels, seed=index(seed), fraction=fraction)
+    backend = get_backend(backend)
+    stage = Stages(backend, progress)
+    with backend.running():
+        with stage("gathering evidence"):
+            evidence = gather_evidence(backend, data, banned_evidence(data, settings))
+            targets = target_layers(data, evidence)
+            layers = targets if layer is None else [choose_layer(layer, targets)]
+            folds = make_folds(data, evidence, layers, settings)
+            groundwork = lay_groundwork(evidence, [model], Stream(backend.xp, str(settings.seed)))
+
+        def fit(fold: Fold) -> Score:
+            fitted = FoldTrainer(fold, groundwork, fold.test.edges).fit(model)
+            return Scorer(fitted, fold.evidence).logits
+
+        with stage("fitting and rewiring"):
+            rows = backend.map(lambda fold: run_self_test(fold, fit, rewirings), folds)
+    frame = pd.DataFrame(rows, columns=list(COLUMNS))
+    frame.attrs["nulls"] = {row["layer"]: row["null"].tolist() for row in rows if "null" in row}
+    return frame

@@ -1,0 +1,168 @@
+"""Gathering a build's results into its report."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gpu_starplast.dataset.dataset import Dataset
+from gpu_starplast.evaluation.folds import Fold
+from gpu_starplast.evaluation.metrics import Figures, reliability
+from gpu_starplast.evaluation.nulls import NULLS
+from gpu_starplast.evaluation.selftest import MARGIN
+from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.guard import Removal
+from gpu_starplast.evidence.leak_detection import FOUND
+from gpu_starplast.model.crossvalidation import MATCHED, FoldResult
+from gpu_starplast.model.integration import INTEGRATED, Outcome
+from gpu_starplast.model.layer_weights import has_weight
+from gpu_starplast.model.model import Scorer
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.storage.contents import ALL_LAYERS, Ranking, describe_sources, title_of
+from gpu_starplast.storage.report import Report
+
+# Of the reference sample: enough to give a weight to two figures.
+WEIGHED_PAIRS = 1000
+# Columns named in a note; the table `removed` has them all.
+NAMED = 3
+
+
+def tabulate(
+    data: Dataset,
+    banned: list[Removal],
+    folds: list[Fold],
+    shortfalls: list[str],
+    outcome: Outcome,
+    ranking: Ranking,
+    sample: Pairs,
+    hit_rates: pd.DataFrame,
+) -> Report:
+    results = _one_a_layer(folds, outcome)
+    pooled = {
+        (model, null): Figures.pool([result.figures[model][null] for result in results]).row()
+        for model in results[0].figures
+        for null in NULLS
+    }
+    per_layer = [
+        {"layer": fold.name, "train_edges": len(fold.training.edges), "model": model, "null": null}
+        | outcome.results[fold.name].figures[model][null].row()
+        for fold in folds
+        for model, null in pooled
+    ]
+    removed = [("", r.what, r.name, r.reason) for r in banned]
+    removed += [(f.name, r.what, r.name, r.reason) for f in folds for r in f.evidence.removed]
+    tables = {
+        "nulls": pd.DataFrame([{"model": m, "null": n} | row for (m, n), row in pooled.items()]),
+        "layers": pd.DataFrame(per_layer),
+        **_weights(data, outcome.scorers, sample),
+        "reliability": _reliability(results),
+        "hit_rates": hit_rates,
+        "removed": pd.DataFrame(removed, columns=["fold", "what", "name", "reason"]),
+    }
+    facts = _sizes(data, outcome.scorers[ALL_LAYERS].evidence, ranking) | _headlines(
+        pooled, outcome
+    )
+    return Report(facts, [*data.notes, *_notes(folds, shortfalls, outcome)], tables)
+
+
+def _one_a_layer(folds: list[Fold], outcome: Outcome) -> list[FoldResult]:
+    """A layer's two folds test on the same edges. The stricter counts, unless it found nothing."""
+    chosen: dict[str, FoldResult] = {}
+    for fold in folds:
+        if fold.layer not in chosen or not chosen[fold.layer].is_predictable(outcome.ranking):
+            chosen[fold.layer] = outcome.results[fold.name]
+    return list(chosen.values())
+
+
+def _weights(data: Dataset, scorers: dict[str, Scorer], sample: Pairs) -> dict[str, pd.DataFrame]:
+    sample, sources = sample[:: max(len(sample) // WEIGHED_PAIRS, 1)], describe_sources(data)
+    found = scorers[ALL_LAYERS].evidence.backend.map(lambda s: s.weights(sample), scorers.values())
+    by_layer = dict(zip(scorers, found, strict=True))
+    integrated = by_layer.pop(ALL_LAYERS)
+    readers = Counter(source for weights in by_layer.values() for source in weights)
+    rows = [(s, weight, readers[s], title_of(sources, s)) for s, weight in integrated.items()]
+    layer_rows = [(layer, *row) for layer, weights in by_layer.items() for row in weights.items()]
+    return {
+        "weights": pd.DataFrame(rows, columns=["source", "weight", "folds_used", "title"]),
+        "layer_weights": pd.DataFrame(layer_rows, columns=["layer", "source", "weight"]),
+    }
+
+
+def _sizes(data: Dataset, evidence: Evidence, ranking: Ranking) -> dict[str, Any]:
+    measured = int(ranking.measured.sum())
+    return {
+        "dataset": data.name,
+        "genes": evidence.genes,
+        "layers": len(evidence.layers),
+        "columns": len(evidence.table.columns),
+        "candidate_pairs": len(ranking.pairs),
+        "candidates_measured": measured,
+        "candidates_inferred": len(ranking.pairs) - measured,
+    }
+
+
+def _headlines(pooled: dict[tuple[str, str], dict[str, float]], outcome: Outcome) -> dict[str, Any]:
+    aurocs = {null: float(pooled[INTEGRATED, null]["auroc"]) for null in NULLS}
+    hardest = pooled[INTEGRATED, "configuration"]
+    is_sound = bool(hardest["auroc_low"] > 0.5 + MARGIN)
+    found = "finds" if is_sound else "does NOT clearly find"
+    verdict = (
+        f"The space {found} held-out edges beyond what degree explains: AUROC "
+        f"{hardest['auroc']:.3f} (95%: {hardest['auroc_low']:.3f} to {hardest['auroc_high']:.3f}) "
+        f"on {hardest['held_out_edges']:,} edges against rewirings of themselves."
+    )
+    return {
+        "verdict": verdict,
+        "sound": is_sound,
+        "ranked_by": outcome.ranking,
+        "folds": len(outcome.results),
+        **{f"auroc_{null}": value for null, value in aurocs.items()},
+        "fame_gap": aurocs["random"] - aurocs[MATCHED],
+        "embedding_gain": outcome.gate.gain,
+        "embedding_gate": "open" if outcome.gate.is_open else "closed",
+    }
+
+
+def _notes(folds: list[Fold], shortfalls: list[str], outcome: Outcome) -> list[str]:
+    integrated = outcome.scorers[ALL_LAYERS]
+    weightless = np.array(integrated.evidence.layers)[~has_weight(integrated.model)]
+    is_weighed = len(outcome.borrowers) + len(weightless) < len(integrated.evidence.layers)
+    lent = "the typical weight of a layer" if is_weighed else "a fixed weight"
+    notes = [f"No fold: {shortfall}." for shortfall in shortfalls]
+    notes += [
+        f"{layer} could not be weighed on its own, and borrows {lent}."
+        for layer in outcome.borrowers
+    ]
+    notes += [
+        f"{layer} predicts no other layer better than random pairs would, so it has no weight."
+        for layer in weightless
+    ]
+    notes += [
+        f"{layer} cannot be predicted from the other evidence, so its fold has no say in the space."
+        for layer in outcome.results
+        if layer not in outcome.voters
+    ]
+    for fold in folds:
+        found = [each.name for each in fold.evidence.removed if each.reason.startswith(FOUND)]
+        if found and fold.name == fold.layer:
+            more = f" and {len(found) - NAMED} more" if len(found) > NAMED else ""
+            notes.append(
+                f"Left out of the fold of {fold.layer}, which they were found to restate: "
+                f"{', '.join(found[:NAMED])}{more}."
+            )
+    return notes + [
+        f"For want of other networks, {fold.layer} is predicted from its own other edges. That is "
+        "the weaker test: it shows that the network is consistent, not that it is right."
+        for fold in folds
+        if fold.is_lone
+    ]
+
+
+def _reliability(results: list[FoldResult]) -> pd.DataFrame:
+    rows = []
+    for model in results[0].logits:
+        sides = zip(*(result.matched(result.logits[model]) for result in results), strict=True)
+        bins = reliability(*(np.sort(np.concatenate(side)) for side in sides))
+        rows += [(model, k, int(n), p, o) for k, (n, p, o) in enumerate(zip(*bins, strict=True), 1)]
+    return pd.DataFrame(rows, columns=["model", "bin", "pairs", "probability", "observed"])

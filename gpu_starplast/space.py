@@ -1,0 +1,223 @@
+"""A built space, and the questions it answers."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from gpu_starplast.dataset.genes import Genes
+from gpu_starplast.errors import InputError
+from gpu_starplast.model.model import Scorer
+from gpu_starplast.numerics.logistic import sigmoid
+from gpu_starplast.numerics.pairs import Pairs, spans
+from gpu_starplast.queries.expansion import Expansion, expand
+from gpu_starplast.queries.gaps import Request, choose_gaps, named_genes
+from gpu_starplast.queries.graphs import GeneGraph, choose_graph
+from gpu_starplast.queries.pair_table import evidence_table, pair_table, score_table
+from gpu_starplast.queries.shortlist import best_first
+from gpu_starplast.storage.contents import ALL_LAYERS, Contents, choose_layer
+from gpu_starplast.storage.report import Report
+from gpu_starplast.storage.space_file import read_space, write_space
+
+if TYPE_CHECKING:
+    from gpu_starplast.queries.annotate.tables import Annotation
+
+KINDS = ("measured", "inferred")
+# Pairs scored at a time for the neighbours of many genes.
+ROW_CELLS = 2**21
+
+
+class Space:
+    """Genes, a calibrated probability for every pair, and the evidence behind it.
+
+    A probability is against one degree-matched non-pair per edge, not an absolute chance. With
+    `layer`, a question goes to the model of that layer, which never reads it or its closure.
+    """
+
+    def __init__(self, contents: Contents, report: Report) -> None:
+        self.contents, self.report = contents, report
+
+    @property
+    def genes(self) -> Genes:
+        return self.contents.genes
+
+    @property
+    def layers(self) -> list[str]:
+        """The layers that have a model of their own."""
+        return [layer for layer in self.contents.rankings if layer != ALL_LAYERS]
+
+    def neighbours(
+        self, genes: str | Iterable[str], k: int = 10, *, layer: str | None = None
+    ) -> pd.DataFrame:
+        """The `k` most probable of all genes, for each gene. One with no data has none."""
+        _require_count("k", k)
+        scorer = self.scorer(layer)
+        asked = self.genes.find_all([genes] if isinstance(genes, str) else genes)
+        asked = pd.unique(asked[scorer.evidence.known[asked]])
+        known = np.flatnonzero(scorer.evidence.known).astype(np.int32)
+        found = [Pairs(asked[:0], asked[:0])]
+        for part in spans(len(asked), ROW_CELLS // len(self.genes)):
+            for gene, logits in zip(asked[part], scorer.rows(asked[part]), strict=True):
+                others = known[known != gene]
+                pairs = Pairs(np.full_like(others, gene), others)
+                found.append(pairs[best_first(pairs, logits[others], k)])
+        pairs = Pairs.join(np, found)
+        return pair_table(self.contents, scorer, pairs, scorer.logits(pairs))
+
+    def gaps(
+        self,
+        top: int = 50,
+        *,
+        layer: str | None = None,
+        per_gene: int | None = None,
+        per_module: int | None = None,
+        genes: str | Iterable[str] | None = None,
+        label: str | None = None,
+        within: bool = False,
+        quiet_genes: bool = False,
+    ) -> pd.DataFrame:
+        """The most probable pairs that no layer records, or that `layer` lacks.
+
+        A gene is listed at most `per_gene` times (3), and a module `per_module` times (10, or more
+        if the list needs them). 0 lifts a cap; lifting the first lifts the second, unless that is
+        given. Silent and thinly measured genes are left out, unless `quiet_genes`. `genes` and
+        `label` ("compartment=ER") keep the gaps of those genes, or with `within` the gaps among
+        them; those genes are capped only by a cap that is given.
+        """
+        named = named_genes(self.contents, genes, label)
+        for name, value in (("top", top), ("per_gene", per_gene), ("per_module", per_module)):
+            _require_count(name, value or 0)
+        if within and named is None:
+            raise InputError("within needs a filter. Give some genes or a label too.")
+        scorer = self.scorer(layer)
+        request = Request(top, per_gene, per_module, named, within, quiet_genes)
+        chosen = choose_gaps(self.contents, scorer, self._key(layer), request)
+        return pair_table(self.contents, scorer, *chosen)
+
+    def to_frame(self, top: int | None = None, *, kind: str | None = None) -> pd.DataFrame:
+        """The stored pairs, most probable first; `kind` is "measured" or "inferred"."""
+        ranking = self.contents.rankings[ALL_LAYERS]
+        pairs, logits = ranking.pairs, ranking.logits
+        if top is not None:
+            _require_count("top", top)
+        if kind is not None:
+            if kind not in KINDS:
+                raise InputError(f"kind must be {' or '.join(KINDS)}, not {kind!r}.")
+            chosen = ranking.measured == (kind == "measured")
+            pairs, logits = pairs[chosen], logits[chosen]
+        order = best_first(pairs, logits, top)
+        return pair_table(self.contents, self.scorer(), pairs[order], logits[order])
+
+    def score(
+        self, pairs: pd.DataFrame | Iterable[tuple[str, str]], *, layer: str | None = None
+    ) -> pd.DataFrame:
+        """Any pairs, in the order asked: a frame with `gene_a` and `gene_b`, or pairs of names."""
+        frame = pairs if isinstance(pairs, pd.DataFrame) else pd.DataFrame(list(pairs))
+        if {"gene_a", "gene_b"} <= set(frame.columns):
+            frame = frame[["gene_a", "gene_b"]]
+        elif not frame.shape[1]:
+            frame = pd.DataFrame(columns=["gene_a", "gene_b"], dtype=str)
+        if frame.shape[1] != 2:
+            raise InputError("Pairs need the columns gene_a and gene_b, or exactly two columns.")
+        numbered = self._pairs(frame.iloc[:, 0], frame.iloc[:, 1])
+        return score_table(self.contents, numbered, self.scorer(layer).logits(numbered))
+
+    def edge_strength(self, a: str, b: str, *, layer: str | None = None) -> float:
+        """The probability of one pair."""
+        return float(sigmoid(np, self.scorer(layer).logits(self._pairs([a], [b])))[0])
+
+    def evidence(self, a: str, b: str, *, layer: str | None = None) -> pd.DataFrame:
+        """A row a source, then the intercept. The contributions sum to the probability's logit."""
+        weights = self.report.weights(layer and self._key(layer))
+        return evidence_table(self.contents, self.scorer(layer), self._pairs([a], [b]), weights)
+
+    def expand(
+        self, genes: str | Iterable[str], top: int = 50, *, layer: str | None = None
+    ) -> Expansion:
+        """Likely further members of a list, with a leave-one-out test of that list."""
+        _require_count("top", top)
+        names = [genes] if isinstance(genes, str) else genes
+        return expand(self.contents, self.scorer(layer), names, top)
+
+    def annotate(self, label: str) -> "Annotation":
+        """Calls of a label for unlabelled genes, from evidence outside its closure alone."""
+        # SciPy's optimiser is slow to import, and no other query needs it.
+        from gpu_starplast.queries.annotate.calling import annotate
+
+        return annotate(self.contents, label)
+
+    def graph(
+        self,
+        genes: str | Iterable[str] | None = None,
+        *,
+        k: int = 10,
+        top: int | None = None,
+        kind: str | None = None,
+        min_probability: float = 0.0,
+    ) -> GeneGraph:
+        """The stored pairs; or `genes`, the `k` neighbours of each, and the pairs among them."""
+        return choose_graph(self, genes, k, top, kind, min_probability)
+
+    def to_networkx(self, genes: str | Iterable[str] | None = None, **choice: Any) -> Any:
+        """`graph` as a `networkx.Graph`."""
+        return self.graph(genes, **choice).to_networkx()
+
+    def to_sparse(self, genes: str | Iterable[str] | None = None, **choice: Any) -> Any:
+        """`graph` as a symmetric SciPy matrix of probabilities, and the gene of each row."""
+        return self.graph(genes, **choice).to_sparse()
+
+    def scorer(self, layer: str | None = None) -> Scorer:
+        """The model behind the tables, which works on gene numbers and logits."""
+        return self._scorers[self._key(layer)]
+
+    def save(self, path: str | Path) -> None:
+        """Write the space to one file. A failure leaves an earlier file whole."""
+        write_space(path, self.contents, self.report)
+
+    def __repr__(self) -> str:
+        facts = self.report.facts
+        counts = {noun: facts[f"{noun}s"] for noun in ("gene", "layer", "column")}
+        sizes = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+        return (
+            f"Space of {self.contents.name}: {sizes}, {facts['ranked_by']} model.\n"
+            f"{facts['verdict']}"
+        )
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<p>{escape(line)}</p>" for line in repr(self).splitlines())
+
+    @cached_property
+    def _scorers(self) -> dict[str, Scorer]:
+        evidence = self.contents.evidence
+        return {
+            key: Scorer(each.model, evidence.without(each.removed) if key else evidence)
+            for key, each in self.contents.rankings.items()
+        }
+
+    def _key(self, layer: str | None) -> str:
+        return ALL_LAYERS if layer is None else choose_layer(layer, self.layers)
+
+    def _pairs(self, first: Iterable[str], second: Iterable[str]) -> Pairs:
+        pairs = Pairs(self.genes.find_all(first), self.genes.find_all(second))
+        if len(same := np.flatnonzero(pairs.a == pairs.b)):
+            gene = self.genes.table["id"].iloc[pairs.a[same[0]]]
+            raise InputError(f"Pair {same[0] + 1:,} names {gene} twice; a pair needs two genes.")
+        return pairs
+
+
+def load_space(path: str | Path, *, mapped: bool = False) -> Space:
+    """Open a file written by `Space.save` or `gpu-starplast build`.
+
+    `mapped` opens a large file faster, by leaving its arrays on disk. Nothing may then write into
+    the file while the space is in use.
+    """
+    return Space(*read_space(path, mapped=mapped))
+
+
+def _require_count(name: str, value: int) -> None:
+    if value < 0:
+        raise InputError(f"{name} must be 0 or more, not {value}.")

@@ -1,1 +1,0 @@
-"""Building, querying and saving a neighbour space."""

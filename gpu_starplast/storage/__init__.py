@@ -1,0 +1,1 @@
+"""What a space holds, its file, and migrations from earlier formats."""

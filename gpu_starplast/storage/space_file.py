@@ -1,0 +1,149 @@
+"""The saved space. docs/saved-space.md describes the format; change both together."""
+
+import struct
+from dataclasses import asdict
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+
+from cpu_fallback.backend import NumpyBackend
+from gpu_starplast.dataset.genes import Genes
+from gpu_starplast.errors import InputError
+from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.guard import Removal
+from gpu_starplast.evidence.measurements import Table
+from gpu_starplast.evidence.network import Network
+from gpu_starplast.evidence.profiles import Profile
+from gpu_starplast.evidence.walks import Walk
+from gpu_starplast.files import replacing
+from gpu_starplast.model.model import Learned, Model
+from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.spectral import Embedding
+from gpu_starplast.storage.archive import read_archive, read_head, write_archive
+from gpu_starplast.storage.contents import Contents, Ranking, Source
+from gpu_starplast.storage.migrations import migrate
+from gpu_starplast.storage.report import Report
+
+FORMAT, VERSION = "gpu-starplast space", 2
+
+# What zipfile, NumPy, Arrow and the code below raise on bytes that are not what was written.
+_DAMAGE = (
+    *(BadZipFile, EOFError, KeyError, MemoryError, NotImplementedError, OSError, RuntimeError),
+    *(SyntaxError, TokenError, TypeError, ValueError, struct.error),
+)
+
+
+def write_space(path: str | Path, contents: Contents, report: Report) -> None:
+    evidence, network = contents.evidence, contents.evidence.network
+    graph = network.graph
+    document = {
+        "format": FORMAT,
+        "format_version": VERSION,
+        "name": contents.name,
+        "record": contents.record,
+        "genes": contents.genes.table,
+        "aliases": contents.genes.aliases,
+        "labels": contents.labels,
+        "sources": {name: asdict(source) for name, source in contents.sources.items()},
+        "network": {
+            "layers": network.layers,
+            "sizes": network.sizes,
+            "a": network.edges.a,
+            "b": network.edges.b,
+            "strengths": network.strengths,
+        },
+        "graph": {"offsets": graph.offsets, "partners": graph.partners, "edges": graph.edges},
+        "table": {
+            "columns": evidence.table.columns,
+            "experiments": evidence.table.experiments,
+            "ranks": evidence.table.ranks,
+            "measured": evidence.table.measured,
+        },
+        "quiet": contents.quiet,
+        "shared_labels": evidence.labels,
+        "rankings": {key: _stored_ranking(each) for key, each in contents.rankings.items()},
+        "report": {"facts": report.facts, "notes": report.notes, "tables": report.tables},
+    }
+    with replacing(path) as scratch:
+        write_archive(scratch, document)
+
+
+def read_space(path: str | Path, *, mapped: bool) -> tuple[Contents, Report]:
+    if not Path(path).is_file():
+        raise InputError(
+            f"There is no space at {path}. Make one with: gpu-starplast build DATASET -o my.space"
+        )
+    try:
+        with Path(path).open("rb") as file:
+            head = read_head(file)
+            if head["format"] != FORMAT:
+                raise BadZipFile("it holds something else")
+            if head["format_version"] <= VERSION:
+                return _restored(migrate(read_archive(file, mapped=mapped)))
+    except PermissionError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except _DAMAGE as error:
+        message = f"{path} is damaged, or is not a saved space ({error}). Copy or build it again."
+        raise InputError(message) from error
+    raise InputError(
+        f"{path} was saved by a newer gpu-starplast (format {head['format_version']}; this one "
+        f"reads up to {VERSION}). Upgrade to open it."
+    )
+
+
+def _stored_ranking(ranking: Ranking) -> dict[str, Any]:
+    model, learned, walk = ranking.model, ranking.model.learned, ranking.model.learned.walk
+    return {
+        "intercept": model.intercept,
+        "coefficients": {name: values.tolist() for name, values in model.coefficients.items()},
+        "embedding": learned.embedding and vars(learned.embedding),
+        "walk": walk and {"weights": walk.weights, "totals": walk.totals, "vectors": walk.vectors},
+        "profiles": [vars(profile) for profile in learned.profiles],
+        "removed": [asdict(removal) for removal in ranking.removed],
+        "a": ranking.pairs.a,
+        "b": ranking.pairs.b,
+        "logits": ranking.logits,
+        "measured": ranking.measured,
+    }
+
+
+def _restored_ranking(stored: dict[str, Any], network: Network) -> Ranking:
+    learned = Learned(
+        stored["embedding"] and Embedding(**stored["embedding"]),
+        stored["walk"] and Walk(network, **stored["walk"]),
+        tuple(Profile(**profile) for profile in stored["profiles"]),
+    )
+    model = Model(
+        stored["intercept"],
+        {name: np.array(values, dtype=float) for name, values in stored["coefficients"].items()},
+        learned,
+    )
+    removed = tuple(Removal(**removal) for removal in stored["removed"])
+    pairs = Pairs(stored["a"], stored["b"])
+    return Ranking(model, removed, pairs, stored["logits"], stored["measured"])
+
+
+def _restored(stored: dict[str, Any]) -> tuple[Contents, Report]:
+    genes, layers = Genes(stored["genes"], stored["aliases"]), stored["network"]
+    edges, graph = Pairs(layers["a"], layers["b"]), Graph(NumpyBackend(), **stored["graph"])
+    network = Network(layers["layers"], layers["sizes"], edges, graph, layers["strengths"])
+    sources = {
+        name: Source(**each | {key: tuple(each[key]) for key in ("built_from", "columns")})
+        for name, each in stored["sources"].items()
+    }
+    contents = Contents(
+        stored["name"],
+        genes,
+        stored["labels"].reindex(pd.RangeIndex(len(genes))),
+        sources,
+        Evidence(network, Table(**stored["table"]), stored["shared_labels"]),
+        {key: _restored_ranking(each, network) for key, each in stored["rankings"].items()},
+        stored["record"],
+        stored["quiet"],
+    )
+    return contents, Report(**stored["report"])

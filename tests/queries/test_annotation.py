@@ -1,0 +1,258 @@
+from dataclasses import replace
+from io import StringIO
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.linalg import eigh
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
+from typer.testing import CliRunner
+
+import gpu_starplast as gs
+from gpu_starplast.cli.app import app
+from gpu_starplast.dataset.dataset import Experiment, Layer
+from gpu_starplast.evidence.association import best_split
+from gpu_starplast.numerics.streams import Stream
+from gpu_starplast.queries.annotate import metric as annotation_metric
+from gpu_starplast.queries.annotate import nearest as annotation_nearest
+from gpu_starplast.queries.annotate import votes as annotation_votes
+from gpu_starplast.queries.annotate.calling import annotate, deal_folds, elect
+from gpu_starplast.queries.annotate.metric import Clues
+from gpu_starplast.queries.annotate.votes import Electorate
+
+STREAM = Stream(np, "test")
+
+
+def quick_space(data, **options):
+    return gs.build(data, model="logistic", search="candidates", **options)
+
+
+@pytest.fixture(scope="module")
+def space():
+    """Few columns and edges, so that calls are neither hopeless nor certain."""
+    return quick_space(gs.planted_organism(genes=1200, columns=8, edges_per_gene=3))
+
+
+@pytest.fixture(scope="module")
+def found(space):
+    return space.annotate("Compartment")
+
+
+@pytest.fixture(scope="module")
+def parts(space):
+    groups = space.genes.table["group"].to_numpy()
+    classes = pd.factorize(space.contents.labels["compartment"], sort=True)[0]
+    return Clues.gather(space.contents.evidence, groups, STREAM), classes, groups
+
+
+def blocs_of(clues, voters, classes):
+    return [
+        clues.bloc(some, classes[some], classes.max() + 1) for some in np.array_split(voters, 3)
+    ]
+
+
+def relabelled(space, values):
+    return replace(space.contents, labels=pd.DataFrame({"mine": pd.Series(values, dtype="string")}))
+
+
+def test_hidden_labels_are_called_as_well_as_was_reported(space):
+    truth = space.contents.labels["compartment"]
+    hidden = truth.notna() & (space.genes.table["group"] % 2 == 0)
+    found = annotate(relabelled(space, truth.mask(hidden)), "mine")
+    calls = found.calls(space.genes.table["id"][hidden])
+    right = calls["call"].to_numpy() == truth[hidden].to_numpy()
+    assert found.facts["beats_majority"] and 0.5 < right.mean() < 0.95
+    assert found.facts["accuracy"] == pytest.approx(right.mean(), abs=0.08)
+    for half in (calls["confidence"] > 0.7, calls["confidence"] <= 0.7):
+        assert calls["confidence"][half].mean() == pytest.approx(right[half].mean(), abs=0.1)
+
+
+def test_a_null_organism_gets_low_confidence_and_says_so():
+    found = quick_space(gs.null_organism()).annotate("compartment")
+    assert not found.facts["beats_majority"] and "no better" in repr(found)
+    assert found.calls()["confidence"].mean() < 0.25
+
+
+def test_what_restates_the_label_is_never_read():
+    data = gs.null_organism()
+    codes = pd.factorize(data.labels["compartment"])[0]
+    a, b = np.nonzero(np.triu((codes[:, None] == codes) & (codes >= 0), 1))
+    copy = np.where(codes < 0, np.nan, codes)
+    faint = copy + 2 * np.random.default_rng(0).normal(size=len(codes))
+    leaky = replace(
+        data,
+        layers=data.layers
+        | {
+            "same": Layer(
+                "same", a.astype("i4"), b.astype("i4"), np.ones(len(a)), kind="annotation"
+            )
+        },
+        experiments=data.experiments
+        | {
+            "other": Experiment("other", ("copy",)),
+            "lopit": Experiment("lopit", ("compartment", "faint")),
+        },
+        measurements=data.measurements.assign(copy=copy, faint=faint),
+    )
+    found = quick_space(leaky).annotate("compartment")
+    assert {"same", "copy", "faint"} <= set(found.removed()["name"])
+    for clean in (quick_space(leaky, exclude="compartment"), quick_space(data)):
+        pd.testing.assert_frame_equal(found.held_out(), clean.annotate("compartment").held_out())
+
+
+@pytest.mark.parametrize("kind", ["a score of the class", "the value that was cut", "a follow-up"])
+def test_a_column_that_gives_a_rare_class_away_is_never_read(kind):
+    data, random = gs.null_organism(), np.random.default_rng(0)
+    values = random.normal(size=len(data.genes))
+    is_hit = values > np.quantile(values, 0.9)
+    if kind == "a score of the class":
+        values = is_hit + 0.1 * random.normal(size=len(values))
+    hits = pd.Series(np.where(is_hit, "yes", "no"), dtype="string")
+    if kind == "a follow-up":
+        hits[::3] = None
+        values = np.where(hits.isin(["yes"]), random.normal(size=len(values)), np.nan)
+    leaky = replace(
+        data,
+        experiments=data.experiments | {"screen": Experiment("screen", ("score",))},
+        measurements=data.measurements.assign(score=values),
+        labels=data.labels.assign(hit=hits),
+    )
+    found = quick_space(leaky).annotate("hit")
+    assert set(found.removed()["name"]) == {"hit", "score"}
+    assert not found.facts["beats_majority"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_best_split_is_that_of_comparing_every_pair(seed):
+    random = np.random.default_rng(seed)
+    classes = random.choice([0, 1, 3, 4], 120)
+    values = (random.normal(size=120) + classes % 3).round()
+    order = pd.Series(values).rank().groupby(classes).mean().sort_values().index
+    signs = np.sign(values[:, None] - values)
+    cuts = [np.isin(classes, order[cut:]) for cut in range(1, 4)]
+    expected = max((signs[high][:, ~high].mean() + 1) / 2 for high in cuts)
+    assert best_split(values, classes) == pytest.approx(expected)
+    assert best_split(values[:0], classes[:0]) == 0
+
+
+def test_a_folds_own_classes_change_nothing_in_its_calls(parts):
+    clues, classes, groups = parts
+    folds = deal_folds(np.flatnonzero(classes >= 0), groups, STREAM)
+    assert sum(len(set(groups[fold])) for fold in folds) == len(set(groups[classes >= 0]))
+    changed = classes.copy()
+    changed[folds[2]] = np.roll(classes[folds[2]], 1)
+    typicality = clues.typicality(np.concatenate(folds))
+    first, second = (
+        elect(clues, typicality, each, folds, folds[0][:0]) for each in (classes, changed)
+    )
+    own = np.isin(first.genes, folds[2])
+    for name in ("leaders", "confidence", "voters", "weights"):
+        assert np.array_equal(getattr(first, name)[own], getattr(second, name)[own])
+    assert not np.allclose(first.confidence[~own], second.confidence[~own])
+
+
+def test_the_metric_is_the_textbook_discriminant(parts):
+    clues, classes, _ = parts
+    voters = np.flatnonzero(classes >= 0)
+    own = classes[voters]
+    counts = [layer[voters][:, voters] @ np.eye(own.max() + 1)[own] for layer in clues.layers]
+    shares = [annotation_metric.SHARE_SCALE * c / (c.sum(axis=1)[:, None] + 1) for c in counts]
+    rows = np.hstack([clues.profiles[voters], *shares])
+    means = pd.DataFrame(rows).groupby(own).transform("mean").to_numpy()
+    within = np.cov((rows - means).T, bias=True) + annotation_metric.RIDGE * np.eye(rows.shape[1])
+    separations, axes = eigh(np.cov(means.T, bias=True), within)
+    slow = rows @ axes * (separations / (separations + annotation_metric.WEAK_AXIS))
+    fast = clues.positions(blocs_of(clues, voters, classes))[voters]
+    np.testing.assert_allclose(cdist(fast, fast), cdist(slow, slow), atol=1e-6)
+
+
+def test_voters_are_the_closest_by_distance_and_edges(parts, monkeypatch):
+    monkeypatch.setattr(annotation_nearest, "CELLS", 5000)
+    clues, classes, _ = parts
+    genes, voters = np.flatnonzero(classes < 0), np.flatnonzero(classes >= 0)
+    blocs = blocs_of(clues, voters, classes)
+    ballots, positions = Electorate.of(clues, 10).poll(genes, blocs), clues.positions(blocs)
+    ties = [-np.sqrt(cdist(positions, positions) ** 2 + 0.01)]
+    for layer in (each.toarray() for each in clues.layers):
+        ties.append(np.sqrt(layer / np.sqrt(np.outer(layer.sum(0) + 1, layer.sum(0) + 1))))
+    closeness = annotation_votes.NEARNESS * ties[0] + annotation_votes.EDGE * sum(ties[1:])
+    tenth = np.sort(closeness[np.ix_(genes, voters)])[:, -10:-9]
+    assert (closeness[genes[:, None], ballots.voters] > tenth - 1e-4).all()
+    np.testing.assert_allclose(ballots.ties, np.dstack(ties)[genes[:, None], ballots.voters], 1e-9)
+
+
+@pytest.mark.parametrize("voters", [7, 8, 61, 500])
+@pytest.mark.parametrize("grain", [0, 6], ids=["many equal", "none equal"])
+def test_the_nearest_voters_are_those_of_a_full_sort(voters, grain):
+    random = np.random.default_rng(voters)
+    own, theirs = (random.normal(size=(rows, 2)).round(grain) for rows in (40, voters))
+    pulls = 3.0 * (random.random((40, voters)) < 0.03)
+    remoteness = np.sqrt(cdist(own, theirs) ** 2 + annotation_nearest.SMOOTHING) - pulls
+    ranked = remoteness + np.linspace(0, annotation_nearest.PRECEDENCE, voters)
+    chosen, found = annotation_nearest.nearest_voters(own, theirs, csr_array(pulls), 7)
+    assert np.array_equal(chosen, np.sort(ranked.argsort()[:, :7]))
+    np.testing.assert_allclose(found, np.take_along_axis(remoteness, chosen, 1), atol=1e-12)
+
+
+def test_each_call_is_the_sum_of_its_votes(space, found):
+    calls, votes = found.calls().set_index("gene"), found.votes()
+    labels = space.contents.labels["compartment"].set_axis(space.genes.table["id"])
+    assert set(calls.index) == set(labels.index[labels.isna()])
+    assert calls["confidence"].round(9).is_monotonic_decreasing
+    assert votes["vote"].tolist() == labels[votes["voter"]].tolist()
+    tally = votes.pivot_table("weight", "gene", "vote", "sum", fill_value=0).loc[calls.index]
+    np.testing.assert_allclose(tally.sum(axis=1), 1)
+    np.testing.assert_allclose(tally.max(axis=1), calls["vote_share"])
+    assert tally.idxmax(axis=1).tolist() == calls["call"].tolist()
+    first = votes[votes["vote"] == calls["call"][votes["gene"]].array].groupby("gene").first()
+    assert calls["neighbours"].str.split().str[0].to_dict() == first["voter"].to_dict()
+
+
+def test_the_figures_follow_from_the_held_out_calls(found):
+    held = found.held_out().assign(right=lambda frame: frame["call"] == frame["known"])
+    classes = found.per_class().set_index("class").sort_index()
+    np.testing.assert_allclose(classes["accuracy"], held.groupby("known")["right"].mean())
+    np.testing.assert_allclose(classes["precision"], held.groupby("call")["right"].mean())
+    bands = found.reliability()
+    assert found.facts["accuracy"] == pytest.approx(held["right"].mean())
+    assert bands["genes"] @ bands["accuracy"] == pytest.approx(held["right"].sum())
+
+
+def test_genes_unlike_the_labelled_are_marked(space, found):
+    assert found.calls()["typical"].mean() > 0.9 and "unlike" not in repr(found)
+    seen = space.contents.evidence.table.ranks[:, 0] > 0.1
+    biased = annotate(relabelled(space, space.contents.labels["compartment"].where(seen)), "mine")
+    assert biased.calls()["typical"].mean() < 0.6 and "unlike" in repr(biased)
+
+
+def test_networks_alone_and_wide_tables_are_enough(monkeypatch):
+    data = gs.planted_organism()
+    bare = replace(data, measurements=data.measurements.iloc[:, :0], experiments={})
+    assert quick_space(bare).annotate("compartment").facts["accuracy"] > 0.8
+    monkeypatch.setattr(annotation_metric, "WIDEST", 20)
+    assert quick_space(data).annotate("compartment").facts["accuracy"] > 0.9
+
+
+def test_labels_that_cannot_be_called_are_refused(space):
+    with pytest.raises(gs.InputError, match="Choose from compartment, phase"):
+        space.annotate("compartmnet")
+    for values, cause in (
+        (["one"] * 1200, "1 different"),
+        (space.genes.table["id"], "1,200 different"),
+        (["a", "b"] * 10 + [None] * 1180, "30 are needed"),
+    ):
+        with pytest.raises(gs.InputError, match=cause):
+            annotate(relabelled(space, values), "mine")
+
+
+def test_the_command_gives_calls_and_the_accuracy(space, found, tmp_path):
+    space.save(saved := tmp_path / "s.space")
+    command = ["annotate", str(saved), "--label", "compartment"]
+    run = CliRunner().invoke(app, command)
+    table = pd.read_csv(StringIO(run.stdout), sep="\t")
+    columns = ["gene", "call", "confidence"]
+    pd.testing.assert_frame_equal(table.iloc[:, :3], found.calls()[columns], check_dtype=False)
+    assert repr(found) in run.stderr
+    votes = CliRunner().invoke(app, [*command, "G000007", "--table", "votes"]).stdout
+    assert pd.read_csv(StringIO(votes), sep="\t")["weight"].sum() == pytest.approx(1)
