@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.dataset.genes import Genes
 
 Kind = Literal["measured", "annotation", "literature", "derived"]
@@ -57,6 +58,7 @@ class Dataset:
     labels: pd.DataFrame  # text, missing where a gene has none
     notes: tuple[str, ...] = ()  # what was read, merged and left out
     checksums: dict[str, str] = field(default_factory=dict)  # by file name
+    standards: dict[str, GeneSets] = field(default_factory=dict)  # targets, never evidence
 
     @classmethod
     def from_frames(
