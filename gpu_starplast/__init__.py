@@ -10,7 +10,7 @@ _HOMES = {
     "BackendError": "errors",
     "InputError": "errors",
     "StarplastError": "errors",
-    "Dataset": "dataset.dataset",
+    "Dataset": "io.loading",
     "load_dataset": "io.loading",
     "null_organism": "dataset.synthetic",
     "planted_organism": "dataset.synthetic",

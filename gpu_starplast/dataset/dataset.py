@@ -1,7 +1,8 @@
 """A checked dataset: what every reader makes and the pipeline reads."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -60,32 +61,7 @@ class Dataset:
     checksums: dict[str, str] = field(default_factory=dict)  # by file name
     standards: dict[str, GeneSets] = field(default_factory=dict)  # targets, never evidence
 
-    @classmethod
-    def from_frames(
-        cls,
-        edges: Any = (),
-        tables: Any = (),
-        *,
-        genes: Any = None,
-        aliases: Any = None,
-        name: str = "dataset",
-        backend: Any = "auto",
-    ) -> "Dataset":
-        """A dataset from objects in memory, under the same rules as files.
-
-        `edges` maps names to frames of pairs, networkx graphs or `(matrix, gene names)`; `tables`
-        maps names to frames of genes or AnnData. `genes` is a frame or a list that fixes the genes.
-        Any of these may be a dict of manifest keys, with the object under "data":
-
-        >>> ppi = pd.DataFrame({"gene_a": ["A", "B"], "gene_b": ["B", "C"]})
-        >>> data = Dataset.from_frames({"ppi": {"data": ppi, "kind": "annotation"}})
-        >>> len(data.genes), len(data.layers["ppi"])
-        (3, 2)
-        """
-        # The readers are slow to import, and queries on a saved space never need them.
-        from gpu_starplast.io.loading import load_objects
-
-        return load_objects(name, genes, aliases, edges, tables, backend)
+    from_frames: ClassVar[Callable[..., "Dataset"]]  # defined beside the readers, in io.loading
 
     def overview(self) -> pd.DataFrame:
         """A row for each layer and experiment, with its kind, size and sources."""
@@ -93,31 +69,13 @@ class Dataset:
         for name, layer in self.layers.items():
             linked = np.zeros(len(self.genes), bool)
             linked[layer.a] = linked[layer.b] = True
-            rows.append(
-                (
-                    name,
-                    "layer",
-                    layer.kind,
-                    linked.sum(),
-                    len(layer),
-                    0,
-                    ", ".join(layer.built_from),
-                )
-            )
+            sources = ", ".join(layer.built_from)
+            rows.append((name, "layer", layer.kind, linked.sum(), len(layer), 0, sources))
         filled = pd.concat([self.measurements.notna(), self.labels.notna()], axis=1)
         for name, each in self.experiments.items():
             covered = filled[list(each.columns)].to_numpy().any(axis=1).sum()
-            rows.append(
-                (
-                    name,
-                    "experiment",
-                    each.kind,
-                    covered,
-                    0,
-                    len(each.columns),
-                    ", ".join(each.built_from),
-                )
-            )
+            sources = ", ".join(each.built_from)
+            rows.append((name, "experiment", each.kind, covered, 0, len(each.columns), sources))
         return pd.DataFrame(
             rows, columns=["name", "type", "kind", "genes", "edges", "columns", "built_from"]
         )

@@ -22,7 +22,7 @@ class Limit:
 
 
 _TRIM = "Keep one organism and the columns that you need."
-# Twice bread wheat. With ROWS, a pair of genes and its row number fit one 64-bit sort key.
+# Twice as many as bread wheat has.
 GENES = Limit(250_000, "genes", "Keep one organism, and check that the ids are those of genes.")
 # STRING's human file has 14 million rows of 16 columns, in about a gigabyte.
 ROWS = Limit(60_000_000, "rows or edges", "Keep one organism or the strongest edges.")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from gpu_starplast.dataset.dataset import Dataset, Experiment, Kind, Layer
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
+from gpu_starplast.numerics.pairs import Pairs
 
 Integers = NDArray[np.int64]
 
@@ -135,9 +136,7 @@ def _within(
 def _layer(
     name: str, ends: Integers, rng: np.random.Generator | None, kind: Kind = "measured"
 ) -> Layer:
-    a, b = ends
-    keys = np.sort((np.minimum(a, b) << 32 | np.maximum(a, b))[a != b])
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    weights = rng.uniform(0.5, 1, len(keys)) if rng else np.ones(len(keys))
-    first, second = np.divmod(keys, 2**32)
-    return Layer(name, first.astype(np.int32), second.astype(np.int32), weights, name, kind)
+    keys = np.sort(Pairs(*ends)[ends[0] != ends[1]].ordered(np).keys())
+    edges = Pairs.from_keys(keys[np.diff(keys, prepend=-1) > 0])
+    weights = rng.uniform(0.5, 1, len(edges)) if rng else np.ones(len(edges))
+    return Layer(name, edges.a, edges.b, weights, name, kind)

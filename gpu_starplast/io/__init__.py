@@ -1,1 +1,1 @@
-"""From files and frames to a checked dataset."""
+"""From a manifest, files or frames to a dataset."""

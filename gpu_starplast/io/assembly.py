@@ -18,16 +18,20 @@ from gpu_starplast.dataset.dataset import Dataset, Experiment, Layer
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.columns import align, group_codes
-from gpu_starplast.io.gathering import Gathered, TableFile
-from gpu_starplast.io.layers import make_layer, without_copies
-from gpu_starplast.io.manifest import PROVENANCE, Entry, Manifest, free_name
-from gpu_starplast.io.sources import GeneRows, NothingMatches, Source, examples
+from gpu_starplast.io.entries import LayerEntry, provenance
+from gpu_starplast.io.formats.base.parsed import GeneRows, NothingMatches, ParsedInput, examples
+from gpu_starplast.io.gathering import ParsedFiles, TableFile
+from gpu_starplast.io.layers import make_layer, without_duplicates
+from gpu_starplast.io.manifest import Manifest, free_name
 from gpu_starplast.names import suggest
 
-_FIRST_COLUMNS = 16  # nearly every gene has a value in one of these, and needs no further look
+# Nearly every gene has a value in one of this many columns, so few need the rest searched.
+_FIRST_COLUMNS = 16
 
 
-def assemble(manifest: Manifest, read: Gathered, pool: Executor, backend: str | Backend) -> Dataset:
+def assemble(
+    manifest: Manifest, read: ParsedFiles, pool: Executor, backend: str | Backend
+) -> Dataset:
     """Number the genes of every source, and check that provenance names only what exists."""
     genes = read.genes
     making = {
@@ -41,7 +45,7 @@ def assemble(manifest: Manifest, read: Gathered, pool: Executor, backend: str | 
         if name in making:
             built.add_layers(name, entry, making[name])
     for name, entry in manifest.layers.items():
-        if "correlate" in entry:
+        if entry.correlate is not None:
             built.add_correlation(name, entry, backend)
     return built.finish(read.checksums())
 
@@ -56,32 +60,32 @@ class _Assembly:
         self.tables: list[GeneRows] = []
         self.columns: set[str] = set()
         self.taken = {*manifest.layers, *manifest.experiments}
-        # What each entry became: a file's channels or sheets, or the original that it copies.
-        self.meanings: dict[str, list[str]] = defaultdict(list)
+        # The final names of each entry: its channels or sheets, or the original that it duplicates.
+        self.renamed: dict[str, list[str]] = defaultdict(list)
 
     def add_layers(
-        self, name: str, entry: Entry, jobs: Sequence[tuple[Any, Callable[[], Layer]]]
+        self, name: str, entry: LayerEntry, jobs: Sequence[tuple[Any, Callable[[], Layer]]]
     ) -> None:
-        for source, layer in self._surviving(jobs):
-            about = _provenance(entry)
-            # A kind given to a whole file does not free its text mining.
+        for source, layer in self._matching_parts(jobs):
+            about = provenance(entry)
+            # Text mining stays literature, whatever kind is given to the whole file.
             if len(jobs) > 1 and layer.kind == "literature":
                 about.pop("kind", None)
-            own = self._name(name, source.part if len(jobs) > 1 else "")
+            own = self._register(name, source.part if len(jobs) > 1 else "")
             self.layers[own] = replace(layer, name=own, **about)
 
     def add_table(self, file: TableFile, pool: Executor) -> None:
         jobs = [(sheet, partial(align, sheet, self.genes, pool)) for sheet in file.sheets]
-        for _, rows in self._surviving(jobs):
+        for _, rows in self._matching_parts(jobs):
             if file.declared and not (rows.columns or rows.labels):
                 self.notes.append(f"{rows.origin} names genes but has no measurement or label.")
             elif file.declared and not (rows.columns or rows.group):
                 self.notes.append(f"{rows.origin} adds labels only, as no column is numeric.")
-            if original := self._holder_of(rows):
+            if original := self._duplicate_of(rows):
                 self.notes.append(f"{rows.origin} repeats {original.origin}, and is left out.")
                 holders = self._experiments_of(original)
                 for name in (file.name, *file.listing):
-                    self.meanings[name] += holders
+                    self.renamed[name] += holders
                 continue
             self._add_experiments(file, rows, rows.part if len(jobs) > 1 else "")
 
@@ -96,21 +100,25 @@ class _Assembly:
                 f"{rows.origin}: columns renamed, as another table has their names: "
                 f"{len(clashes):,}, such as {final[clashes[0]]}."
             )
-        homes: dict[str, str] = {}
+        owners: dict[str, str] = {}
         for name, entry in file.listing.items():
-            for column in entry["columns"]:
+            for column in entry.columns or ():
                 if column not in final:
                     raise InputError(f"Experiment {name}: {column!r} is not a column of data.")
-                if homes.setdefault(column, name) != name:
-                    raise InputError(f"Column {column!r} is in both {homes[column]} and {name}.")
-            columns = tuple(dict.fromkeys(final[column] for column in entry["columns"]))
-            self.experiments[self._name(name, "")] = Experiment(name, columns, **_provenance(entry))
-        rest = [column for column in rows.columns if column not in homes]
+                if owners.setdefault(column, name) != name:
+                    raise InputError(f"Column {column!r} is in both {owners[column]} and {name}.")
+            columns = tuple(dict.fromkeys(final[column] for column in entry.columns or ()))
+            self.experiments[self._register(name, "")] = Experiment(
+                name, columns, **provenance(entry)
+            )
+        rest = [column for column in rows.columns if column not in owners]
         if file.declared and not rest:
-            rest = [column for column in rows.labels if column not in homes]
+            rest = [column for column in rows.labels if column not in owners]
         if rest or file.declared:
-            name = self._name(file.name, part) if file.declared else self._fresh(file.name)
-            about = _provenance(file.entry)
+            name = (
+                self._register(file.name, part) if file.declared else self._unused_name(file.name)
+            )
+            about = provenance(file.entry)
             self.experiments[name] = Experiment(name, tuple(final[c] for c in rest), **about)
         self.columns |= set(final.values())
         self.tables.append(
@@ -122,7 +130,7 @@ class _Assembly:
             )
         )
 
-    def _holder_of(self, rows: GeneRows) -> GeneRows | None:
+    def _duplicate_of(self, rows: GeneRows) -> GeneRows | None:
         """An earlier table with the very same columns."""
         for other in self.tables:
             alike = rows.columns and other.values.shape == rows.values.shape
@@ -134,10 +142,10 @@ class _Assembly:
         columns = set(rows.columns)
         return [name for name, each in self.experiments.items() if columns & set(each.columns)]
 
-    def add_correlation(self, name: str, entry: Entry, backend: str | Backend) -> None:
-        from gpu_starplast.io.correlation import correlation_layer
+    def add_correlation(self, name: str, entry: LayerEntry, backend: str | Backend) -> None:
+        from gpu_starplast.io.correlation import correlation_layer  # loads the backends
 
-        sources = self._meant([entry["correlate"]], f"Layer {name} correlates")
+        sources = self._resolve([str(entry.correlate)], f"Layer {name} correlates")
         wanted = {c for s in sources if s in self.experiments for c in self.experiments[s].columns}
         blocks = [
             rows.values[:][[c in wanted for c in rows.columns]]
@@ -146,11 +154,13 @@ class _Assembly:
         ]
         profiles = np.concatenate([np.empty((0, len(self.genes))), *blocks]).T
         layer = correlation_layer(name, profiles, entry, backend, self.notes)
-        about = _provenance(entry)
+        about = provenance(entry)
         about["built_from"] += sources
-        self.layers[self._name(name, "")] = replace(layer, **about)
+        self.layers[self._register(name, "")] = replace(layer, **about)
 
-    def _surviving(self, jobs: Sequence[tuple[Source, Callable[[], Any]]]) -> list[tuple[Any, Any]]:
+    def _matching_parts(
+        self, jobs: Sequence[tuple[ParsedInput, Callable[[], Any]]]
+    ) -> list[tuple[Any, Any]]:
         """The parts of a file that name genes. It is an error only if none does."""
         results, failures = [], []
         for source, result in jobs:
@@ -164,17 +174,17 @@ class _Assembly:
         self.notes += [f"Left out: {error}" for error in failures]
         return results
 
-    def _name(self, entry: str, part: str) -> str:
-        name = self._fresh(f"{entry}_{part}") if part else entry
-        self.meanings[entry].append(name)
+    def _register(self, entry: str, part: str) -> str:
+        name = self._unused_name(f"{entry}_{part}") if part else entry
+        self.renamed[entry].append(name)
         return name
 
-    def _fresh(self, wanted: str) -> str:
+    def _unused_name(self, wanted: str) -> str:
         self.taken.add(name := free_name(wanted, self.taken))
         return name
 
-    def _meant(self, names: Sequence[str], who: str) -> tuple[str, ...]:
-        known = {name: [name] for name in (*self.layers, *self.experiments)} | self.meanings
+    def _resolve(self, names: Sequence[str], who: str) -> tuple[str, ...]:
+        known = {name: [name] for name in (*self.layers, *self.experiments)} | self.renamed
         for name in names:
             if name not in known:
                 raise InputError(
@@ -183,14 +193,14 @@ class _Assembly:
         return tuple(dict.fromkeys(each for name in names for each in known[name]))
 
     def finish(self, checksums: dict[str, str]) -> Dataset:
-        self.layers, originals = without_copies(self.layers, self.notes)
-        for name, meant in self.meanings.items():
-            self.meanings[name] = [originals.get(each, each) for each in meant]
-        self.meanings |= {copy: [original] for copy, original in originals.items()}
+        self.layers, originals = without_duplicates(self.layers, self.notes)
+        for name, meant in self.renamed.items():
+            self.renamed[name] = [originals.get(each, each) for each in meant]
+        self.renamed |= {copy: [original] for copy, original in originals.items()}
         for sources in (self.layers, self.experiments):
             for name, source in sources.items():
                 if source.built_from:
-                    origins = self._meant(source.built_from, f"{name} is built from")
+                    origins = self._resolve(source.built_from, f"{name} is built from")
                     built_from = tuple(each for each in origins if each != name)
                     sources[name] = replace(source, built_from=built_from)  # type: ignore[assignment]
         count = len(self.genes)
@@ -234,8 +244,3 @@ class _Assembly:
         if bare.any():
             ids = examples(as_text(self.genes.table["id"]).filter(bare))
             self.notes.append(f"Genes with no edge and no measurement: {bare.sum():,} ({ids}).")
-
-
-def _provenance(entry: Entry) -> Entry:
-    about = {key: entry[key] for key in PROVENANCE if key in entry}
-    return about | {"built_from": tuple(entry.get("built_from", ()))}

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gpu_starplast.dataset import limits
 from gpu_starplast.dataset.cells import as_classes, as_text, distinct, flags, tidy, without
 from gpu_starplast.dataset.genes import Genes
-from gpu_starplast.io.sources import GeneRows, examples
+from gpu_starplast.io.formats.base.parsed import GeneRows, examples
 
 # A quarter of the genes is held out, so a group near that size would be the whole test or none.
 _LARGEST_GROUP_SHARE = 0.2

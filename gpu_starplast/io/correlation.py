@@ -8,9 +8,9 @@ from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.dataset import limits
 from gpu_starplast.dataset.dataset import Layer
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.layers import pair_keys
-from gpu_starplast.io.manifest import Entry
+from gpu_starplast.io.entries import LayerEntry
 from gpu_starplast.numerics.nearest import Cosines, nearest_rows, on_grid
+from gpu_starplast.numerics.pairs import Pairs
 
 PARTNERS = 25  # as many as a layer may offer for each gene as candidates
 MIN_CORRELATION = 0.5  # below this, a gene's best partners are mostly chance
@@ -20,13 +20,13 @@ FEWEST_VALUES = 3  # any two values correlate perfectly
 def correlation_layer(
     name: str,
     profiles: NDArray[np.floating],
-    entry: Entry,
+    entry: LayerEntry,
     backend: str | Backend,
     notes: list[str],
 ) -> Layer:
     """Pearson correlations between the rows of `profiles`, a missing value being the row's mean."""
     genes, columns = profiles.shape
-    source, partners = entry["correlate"], entry.get("partners", PARTNERS)
+    source, partners = entry.correlate, entry.partners or PARTNERS
     if columns < FEWEST_VALUES:
         raise InputError(
             f"Layer {name}: a correlation needs {FEWEST_VALUES} numeric columns, "
@@ -34,20 +34,20 @@ def correlation_layer(
         )
     limits.ROWS.check(genes * min(partners, genes), f"Layer {name}")
     rows = _standardised(profiles)
-    if silent := int((~rows.any(axis=1)).sum()):
-        notes.append(f"Layer {name}: genes with a flat or mostly missing profile: {silent:,}.")
+    if flat := int((~rows.any(axis=1)).sum()):
+        notes.append(f"Layer {name}: genes with a flat or mostly missing profile: {flat:,}.")
     engine = get_backend(backend)
     with engine.running():
         cosines = Cosines(engine, engine.to_device(on_grid(np, rows)))
         pairs = nearest_rows(engine, cosines.rows, partners)
         found = cosines.exact(pairs)
         a, b, correlations = map(engine.to_host, (pairs.a, pairs.b, found))
-    floor = entry.get("min_correlation", MIN_CORRELATION)
+    floor = MIN_CORRELATION if entry.min_correlation is None else entry.min_correlation
     strong = (correlations >= floor) & (correlations > 0)
     if not strong.any():
         raise InputError(f"Layer {name}: no genes correlate at {floor}. Lower min_correlation.")
     a, b = np.minimum(a, b)[strong], np.maximum(a, b)[strong]
-    first = np.unique(pair_keys(a, b), return_index=True)[1]
+    first = np.unique(Pairs(a, b).keys(), return_index=True)[1]
     return Layer(name, a[first], b[first], correlations[strong][first], f"correlation in {source}")
 
 

@@ -6,18 +6,21 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from gpu_starplast.errors import InputError
-from gpu_starplast.io import headings
 from gpu_starplast.io.assembly import assemble
-from gpu_starplast.io.edge_lists import is_matrix
-from gpu_starplast.io.ends import gene_columns, named_ends
+from gpu_starplast.io.entries import Entry, stated_keys
+from gpu_starplast.io.formats.base.ends import gene_columns, named_ends
+from gpu_starplast.io.formats.base.options import FormatOptions
+from gpu_starplast.io.formats.base.parsed import EdgeList, ParsedInput, shared_names
+from gpu_starplast.io.formats.edge_list import is_matrix
+from gpu_starplast.io.formats.registry import open_input
 from gpu_starplast.io.gathering import gather
 from gpu_starplast.io.loading import manifest_for, thread_pool
-from gpu_starplast.io.manifest import Entry, Manifest, free_name, shipped_manifests
-from gpu_starplast.io.readers import own_format, table_format
-from gpu_starplast.io.sources import EdgeList, Source, shared_names
-from gpu_starplast.io.tables import read_table
+from gpu_starplast.io.manifest import Manifest, free_name, shipped_manifests
+from gpu_starplast.io.tables import headings
+from gpu_starplast.names import find_name
 
 _GUIDE = """\
 # Paths are relative to this file. `gpu-starplast check` shows what it reads.
@@ -31,10 +34,13 @@ _GUIDE = """\
 
 def holds_edges(path: Path) -> bool:
     """Whether a file is a network rather than a table of genes."""
-    if own_format({"data": path}):
-        return True
-    table = read_table(path)
-    if table_format(table) or named_ends(table) or is_matrix(table):
+    opened = open_input(path, "", FormatOptions())
+    if not opened:
+        raise InputError(f"{path.name} holds no edges.")
+    table, found = max(opened, key=lambda each: len(each[0]))
+    if found:
+        return found.holds != "genes"
+    if named_ends(table) or is_matrix(table):
         return True
     if not headings.ranked(table.names, headings.ROW_HEADINGS):
         with suppress(InputError):
@@ -53,9 +59,9 @@ def draft_manifest(
     """
     manifest = manifest_for(dataset, edges, tables)
     base = manifest_for(dataset, (), ())
-    if dataset and any("part" in entry for entry in base.layers.values()):
+    if dataset and any(entry.part for entry in base.layers.values()):
         dataset, base = None, Manifest()  # an installation has no manifest to extend
-    parts: dict[str, Sequence[Source]] = {}
+    parts: dict[str, Sequence[ParsedInput]] = {}
     try:
         with thread_pool() as pool:
             read = gather(manifest, pool)
@@ -64,13 +70,13 @@ def draft_manifest(
         parts = {**read.layers, **{file.name: file.sheets for file in read.tables if file.declared}}
     except InputError as error:
         notes, made = [f"It cannot be built yet. {error}"], set()
-    top: Entry = {"name": base.name if dataset else folder.resolve().name}
+    top: dict[str, Any] = {"name": base.name if dataset else folder.resolve().name}
     if dataset:
-        top["extends"] = dataset if dataset.lower() in shipped_manifests() else Path(dataset)
+        top["extends"] = dataset if find_name(dataset, shipped_manifests()) else Path(dataset)
     blocks = [_GUIDE, _keys(top, folder)]
     if manifest.genes and not base.genes:
         aliases = {"aliases": manifest.aliases[0]} if manifest.aliases else {}
-        blocks.append(f"[genes]\n{_keys(manifest.genes | aliases, folder)}")
+        blocks.append(f"[genes]\n{_keys(stated_keys(manifest.genes) | aliases, folder)}")
     for section in ("layers", "experiments"):
         for name, entry in getattr(manifest, section).items():
             if name not in getattr(base, section):
@@ -80,21 +86,24 @@ def draft_manifest(
 
 
 def _entries(
-    name: str, entry: Entry, sources: Sequence[Source], made: set[str]
-) -> Iterator[tuple[str, Entry]]:
+    name: str, entry: Entry, sources: Sequence[ParsedInput], made: set[str]
+) -> Iterator[tuple[str, dict[str, Any]]]:
     """An entry for each channel or sheet, if all of them could be used."""
     names = [free_name(f"{name}_{each.part}", ()) if len(sources) > 1 else name for each in sources]
+    keys = {"data": None} | stated_keys(entry)
     if not names or not made.issuperset(names):
-        yield name, entry | {"built_from": entry.get("built_from", [])}
+        yield name, keys
         return
     for own, source in zip(names, sources, strict=True):
         kind = source.kind if isinstance(source, EdgeList) else "measured"
-        yield own, {"data": None, **source.choices, "kind": kind, "built_from": [], **entry}
+        yield own, {"data": None, **source.choices, "kind": kind, **keys}
 
 
-def _keys(entry: Entry, folder: Path) -> str:
+def _keys(entry: dict[str, Any], folder: Path) -> str:
     lines = []
     for key, value in entry.items():
+        if key == "path":  # as written in another folder; `data` is the file itself
+            continue
         if isinstance(value, Path):
             value = Path(os.path.relpath(value.resolve(), folder.resolve())).as_posix()
         # JSON's strings, numbers and lists are TOML's too.

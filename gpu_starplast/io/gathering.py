@@ -3,31 +3,21 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from gpu_starplast.dataset.genes import UNKNOWN, Genes
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.catalogue import (
-    check_overlap,
-    drop_stray_sheets,
-    gathered_genes,
-    listed_genes,
-    with_aliases,
-)
-from gpu_starplast.io.files import stem
-from gpu_starplast.io.headings import ROLES
-from gpu_starplast.io.manifest import PROVENANCE, Entry, Manifest
-from gpu_starplast.io.readers import (
-    Shelf,
-    own_format,
-    read_experiment,
-    read_layer,
-    table_format,
-)
-from gpu_starplast.io.sources import EdgeList, GeneRows, Known, Source
+from gpu_starplast.io.entries import PROVENANCE, Entry, ExperimentEntry, LayerEntry, stated_keys
+from gpu_starplast.io.file_cache import FileCache
+from gpu_starplast.io.formats.base.parsed import EdgeList, GeneRows, KnownGenes, ParsedInput
+from gpu_starplast.io.gene_names import GeneCollector, genes_of_files, listed_genes, with_aliases
+from gpu_starplast.io.manifest import Manifest
+from gpu_starplast.io.readers import read_experiment, read_layer
+from gpu_starplast.io.tables.file import stem
+from gpu_starplast.io.tables.headings import ROLES
 from gpu_starplast.names import suggest
 
 
@@ -36,14 +26,14 @@ class TableFile:
     """A file of gene rows and the experiments that the manifest finds in it."""
 
     name: str  # of the experiment that takes the numeric columns which no other lists
-    entry: Entry
-    listing: dict[str, Entry] = field(default_factory=dict)
+    entry: ExperimentEntry
+    listing: dict[str, ExperimentEntry] = field(default_factory=dict)  # those that list columns
     sheets: list[GeneRows] = field(default_factory=list)
     declared: bool = False  # whether `name` is an entry of the manifest
 
 
 @dataclass(eq=False)
-class Gathered:
+class ParsedFiles:
     """All that was read, with genes still named as in each file."""
 
     genes: Genes
@@ -53,137 +43,141 @@ class Gathered:
     checksums: Callable[[], dict[str, str]]  # waits for them
 
 
-def gather(manifest: Manifest, pool: Executor) -> Gathered:
+def gather(manifest: Manifest, pool: Executor) -> ParsedFiles:
     """Read the files of a manifest."""
-    tables, notes = _table_files(manifest), []
-    entries = {name: entry for name, entry in manifest.layers.items() if "data" in entry}
-    aliases = [{"data": data} for data in manifest.aliases]
-    shelf = Shelf([*(table.entry for table in tables), *aliases, *entries.values()], pool)
-    gene_table = tables[0] if manifest.genes else None
+    files = _Gathering(manifest, pool)
+    genes = files.read_with_gene_table() if manifest.genes else files.read_without_gene_table()
+    return ParsedFiles(genes, files.layers, files.tables, files.notes, files.cache.checksums)
 
-    def read_rows(table: TableFile, known: Genes | None, nearby: Genes | None) -> None:
-        listed = [column for entry in table.listing.values() for column in entry["columns"]]
-        entry = table.entry | {"columns": listed}
-        table.sheets = read_experiment(shelf, table.name, entry, known=known, nearby=nearby)
-        if len(table.sheets) > 1 and (listed or table is gene_table):
+
+class _Gathering:
+    """The files of a manifest while they are being read."""
+
+    def __init__(self, manifest: Manifest, pool: Executor) -> None:
+        self.tables, self.notes = _table_files(manifest), list[str]()
+        self.entries = {name: e for name, e in manifest.layers.items() if e.data is not None}
+        self.layers: dict[str, list[EdgeList]] = {name: [] for name in self.entries}
+        self.aliases = [Entry(data=data) for data in manifest.aliases]
+        entries = [*(table.entry for table in self.tables), *self.aliases, *self.entries.values()]
+        self.cache = FileCache(entries, pool)
+
+    def read_with_gene_table(self) -> Genes:
+        gene_table, *others = self.tables
+
+        @cache
+        def known() -> Genes:
+            # Most edge lists never ask, and so are read while the gene table is being unpacked.
+            self._read_table(gene_table, lambda: None, one_sheet=True)
+            return self._with_aliases(listed_genes(gene_table.sheets[0]))
+
+        self._read_layers(self.entries, known)
+        for table in others:
+            self._read_table(table, known)
+        return known()
+
+    def read_without_gene_table(self) -> Genes:
+        tables, so_far = list(self.tables), GeneCollector()
+        last = {name: e for name, e in self.entries.items() if self._needs_genes(name, e)}
+        self._read_layers({n: e for n, e in self.entries.items() if n not in last}, lambda: None)
+        so_far.add(each for parts in self.layers.values() for each in parts)
+        for table in tables:
+            self._read_table(table, so_far.genes)
+            so_far.add(table.sheets)
+        self._read_layers(last, so_far.genes)
+        self._refuse_possible_headers(tables)
+        files: list[list[Any]] = [*(table.sheets for table in self.tables), *self.layers.values()]
+        return genes_of_files(files, self._with_aliases, self.notes)
+
+    def _read_table(self, table: TableFile, known: KnownGenes, *, one_sheet: bool = False) -> None:
+        listed = tuple(column for entry in table.listing.values() for column in entry.columns or ())
+        opened = self.cache.open(table.name, table.entry)
+        table.sheets = read_experiment(opened, replace(table.entry, columns=listed), known)
+        if len(table.sheets) > 1 and (listed or one_sheet):
             names = ", ".join(sheet.part for sheet in table.sheets)
             raise InputError(f"{table.name} has several sheets. Set sheet to one of: {names}.")
 
-    def aliased(genes: Genes) -> Genes:
-        for entry in aliases:
-            table = max(shelf.tables("aliases", entry), key=len)
+    def _read_layers(self, entries: dict[str, LayerEntry], known: KnownGenes) -> None:
+        """Entries that take different parts of one file share its reading."""
+        read: dict[object, list[ParsedInput]] = {}
+        for name, entry in entries.items():
+            way: object = name
+            if isinstance(entry.data, Path):
+                way = replace(entry, title=None, kind=None, built_from=(), part=None)
+            if way not in read:
+                read[way] = read_layer(self.cache.open(name, entry), entry, known)
+            if not read[way]:
+                raise InputError(
+                    f"Layer {name}: {getattr(entry.data, 'name', 'it')} holds no edges."
+                )
+            parts = [copy(each) for each in read[way] if entry.part in (None, each.part)]
+            if not parts:
+                hint = suggest(str(entry.part), [each.part for each in read[way] if each.part])
+                raise InputError(f"Layer {name}: its file has no part {entry.part!r}. {hint}")
+            for each in parts:
+                each.notes = list(each.notes)
+            self.layers[name] = [each for each in parts if isinstance(each, EdgeList)]
+            if groups := [each for each in parts if isinstance(each, GeneRows)]:
+                self.tables.append(TableFile(name, ExperimentEntry(), sheets=groups))
+
+    def _needs_genes(self, name: str, entry: LayerEntry) -> bool:
+        opened = self.cache.open(name, entry) if isinstance(entry.data, Path) else []
+        return any(found and found.needs_genes for _, found in opened)
+
+    def _with_aliases(self, genes: Genes) -> Genes:
+        for entry in self.aliases:
+            table = max((table for table, _ in self.cache.open("aliases", entry)), key=len)
             genes = with_aliases(genes, table)
-            notes.extend(table.notes)
+            self.notes += table.notes
         return genes
 
-    @cache
-    def known() -> Genes | None:
-        """Most edge lists need no genes, and are read while the larger gene table is unpacked."""
-        if not gene_table:
-            return None
-        read_rows(gene_table, None, None)
-        return aliased(listed_genes(gene_table.sheets[0]))
-
-    # Orthogroups come last, as the other files tell which species is meant.
-    waiting = {n: e for n, e in entries.items() if not gene_table and _is_orthogroups(shelf, n, e)}
-    found = _read_layers(shelf, {n: e for n, e in entries.items() if n not in waiting}, known)
-    genes = known()
-    edges = [source for sources in found.values() for source in sources]
-    rows: list[Source] = []
-    for table in tables[bool(gene_table) :]:
-        read_rows(table, genes or gathered_genes(rows), genes or gathered_genes(rows + edges))
-        rows += table.sheets
-    if waiting:
-        found |= _read_layers(shelf, waiting, cache(lambda: gathered_genes(rows + edges)))
-    layers = {}
-    for name in entries:
-        layers[name] = [each for each in found[name] if isinstance(each, EdgeList)]
-        if groups := [each for each in found[name] if isinstance(each, GeneRows)]:
-            tables.append(TableFile(name, {}, sheets=groups))
-    if genes is None:
-        _refuse_possible_headers(edges, rows)
-        files: list[list[Any]] = [*(table.sheets for table in tables), *layers.values()]
-        drop_stray_sheets(files, notes)
-        sources = [source for sheets in files for source in sheets]
-        genes = gathered_genes(sources, notes)
-        if genes is None:
-            raise InputError("There is nothing to read. Give a dataset, --edges or --table.")
-        genes = aliased(genes)
-        check_overlap(genes, sources, notes)
-    return Gathered(genes, layers, tables, notes, shelf.checksums)
-
-
-def _refuse_possible_headers(edges: list[Source], rows: list[Source]) -> None:
-    """With no gene table, headings would become two genes. A table may show that they are."""
-    for each in edges:
-        if isinstance(each, EdgeList) and each.doubtful:
-            measured = gathered_genes(rows)
-            if not measured or (measured.match(each.doubtful) == UNKNOWN).all():
+    def _refuse_possible_headers(self, tables: list[TableFile]) -> None:
+        """Headings read as an edge would become two genes. A table can show that they are genes."""
+        in_tables = GeneCollector()
+        in_tables.add(sheet for table in tables for sheet in table.sheets)
+        for each in (each for parts in self.layers.values() for each in parts):
+            if each.possible_header and not (
+                (genes := in_tables.genes())
+                and (genes.match(each.possible_header) != UNKNOWN).any()
+            ):
                 raise InputError(
-                    f"{each.origin}: {' and '.join(each.doubtful)} are in its first pair only, so "
-                    "they may be headings or genes. Give the file the headings gene_a and gene_b."
+                    f"{each.origin}: {' and '.join(each.possible_header)} are in its first pair "
+                    "only, so they may be headings or genes. Give the file the headings gene_a "
+                    "and gene_b."
                 )
-
-
-def _is_orthogroups(shelf: Shelf, name: str, entry: Entry) -> bool:
-    if stated := own_format(entry):
-        return stated == "orthofinder"
-    in_file = isinstance(entry["data"], Path)
-    return in_file and table_format(shelf.tables(name, entry)[0]) == "orthofinder"
-
-
-def _read_layers(shelf: Shelf, entries: dict[str, Entry], known: Known) -> dict[str, list[Source]]:
-    """Each entry's sources. Entries that take different parts of one file share its reading."""
-    read: dict[object, list[Source]] = {}
-    found = {}
-    for name, entry in entries.items():
-        keys = {key: value for key, value in entry.items() if key not in (*PROVENANCE, "part")}
-        way = repr(sorted(keys.items())) if isinstance(entry["data"], Path) else name
-        if way not in read:
-            read[way] = read_layer(shelf, name, entry, known)
-        sources = read[way]
-        chosen = (each for each in sources if entry.get("part", each.part) == each.part)
-        found[name] = list(map(copy, chosen))
-        for each in found[name]:
-            each.notes = list(each.notes)
-        if not sources:
-            raise InputError(
-                f"Layer {name}: {getattr(entry['data'], 'name', 'it')} holds no edges."
-            )
-        if not found[name]:
-            hint = suggest(entry["part"], [each.part for each in sources if each.part])
-            raise InputError(f"Layer {name}: its file has no part {entry['part']!r}. {hint}")
-    return found
 
 
 def _table_files(manifest: Manifest) -> list[TableFile]:
     """The experiments grouped by the file that holds their columns."""
 
-    def place(entry: Entry) -> tuple[object, ...]:
-        data = entry["data"]
-        return (data.resolve() if isinstance(data, Path) else id(data), entry.get("sheet"))
+    def location(entry: Entry) -> tuple[object, ...]:
+        data = entry.data
+        return (data.resolve() if isinstance(data, Path) else id(data), entry.sheet)
 
-    def named(entry: Entry) -> str:
-        return stem(entry["data"]) if isinstance(entry["data"], Path) else "genes"
+    def default_name(entry: Entry) -> str:
+        return stem(entry.data) if isinstance(entry.data, Path) else "genes"
 
     files: dict[tuple[object, ...], TableFile] = {}
     if manifest.genes:
-        # A gene table's columns play only the parts that its entry gives them.
-        entry = dict.fromkeys(ROLES, "") | {"genes_in": "rows"} | manifest.genes
-        files[place(entry)] = TableFile(named(entry), entry)
+        # A gene table's columns have only the roles that its entry gives them.
+        keys: dict[str, Any] = dict.fromkeys(ROLES, "") | {"genes_in": "rows"}
+        keys |= stated_keys(manifest.genes)
+        keys.pop("aliases", None)
+        entry = ExperimentEntry(**keys)
+        files[location(entry)] = TableFile(default_name(entry), entry)
     for name, entry in manifest.experiments.items():
-        if "data" not in entry:
+        if entry.data is None:
             if not manifest.genes:
                 raise InputError(f"Experiment {name} needs a path, as there is no gene table.")
             next(iter(files.values())).listing[name] = entry
             continue
-        key = place(entry)
-        if "columns" not in entry and key in files and files[key].declared:
+        key, keys = location(entry), stated_keys(entry)
+        if entry.columns is None and key in files and files[key].declared:
             key = (*key, name)
-        file = files.setdefault(key, TableFile(named(entry), {}))
-        if "columns" in entry:
-            file.listing[name] = entry
-            file.entry = {k: v for k, v in entry.items() if k not in PROVENANCE} | file.entry
+        file = files.setdefault(key, TableFile(default_name(entry), ExperimentEntry()))
+        if entry.columns is None:
+            file.name, file.entry, file.declared = name, replace(file.entry, **keys), True
         else:
-            file.name, file.entry, file.declared = name, file.entry | entry, True
+            file.listing[name] = entry
+            keys = {key: value for key, value in keys.items() if key not in PROVENANCE}
+            file.entry = ExperimentEntry(**keys | stated_keys(file.entry))
     return list(files.values())

@@ -11,21 +11,29 @@ from typing import Any
 from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.errors import InputError
-from gpu_starplast.io import headings
 from gpu_starplast.io.assembly import assemble
-from gpu_starplast.io.files import format_suffix, stem
-from gpu_starplast.io.formats.starplast import installation_manifest, nodes_beside
-from gpu_starplast.io.gathering import gather
-from gpu_starplast.io.manifest import (
+from gpu_starplast.io.entries import (
     Entry,
+    ExperimentEntry,
+    GenesEntry,
+    LayerEntry,
+    checked,
+    stated_keys,
+)
+from gpu_starplast.io.formats.starplast import nodes_beside
+from gpu_starplast.io.gathering import gather
+from gpu_starplast.io.installation import installation_manifest
+from gpu_starplast.io.manifest import (
+    E,
     Manifest,
-    check_entry,
     free_name,
     locate,
     read_manifest,
 )
+from gpu_starplast.io.tables import headings
+from gpu_starplast.io.tables.file import format_suffix, stem
 
-_MOST_THREADS = 8  # more only wait for the interpreter's lock, and each holds a layer in memory
+_MOST_THREADS = 8  # more only wait for the GIL, and each holds a layer in memory
 # Downloads whose own names would make unwieldy names for layers.
 _SHORT_NAMES = {
     r"protein\.(physical\.)?links": "string",
@@ -43,29 +51,74 @@ def load_dataset(
 ) -> Dataset:
     """Load a dataset, add files to it, or make one of files alone.
 
-    `dataset` is "toxoplasma", "plasmodium", either followed by "/as-published", a manifest, its
-    folder, or a starplast installation's `graph.npz`. `edges` and `tables` are lists of paths, or
-    anything that `Dataset.from_frames` takes. `backend` computes any correlation layers.
+    Parameters
+    ----------
+    dataset
+        "toxoplasma", "plasmodium", either followed by "/as-published", a manifest, its folder,
+        or a starplast installation's `graph.npz`.
+    edges, tables
+        Networks and tables of genes: lists of paths, or whatever `Dataset.from_frames` takes.
+    backend
+        Computes any correlation layers.
 
+    Examples
+    --------
     >>> load_dataset("toxoplasma").genes.find("GRA17")
     1524
     """
     return load_manifest(manifest_for(dataset, edges, tables), backend)
 
 
-def load_objects(
-    name: str, genes: Any, aliases: Any, edges: Any, tables: Any, backend: str | Backend
+def from_frames(
+    edges: Any = (),
+    tables: Any = (),
+    *,
+    genes: Any = None,
+    aliases: Any = None,
+    name: str = "dataset",
+    backend: str | Backend = "auto",
 ) -> Dataset:
-    """The work of `Dataset.from_frames`."""
-    entry = {} if genes is None else _entry(genes, "genes", "genes")
-    columns = list(map(str, getattr(entry.get("data"), "columns", ())))
-    for role, patterns in headings.ROLES.items():
-        if found := headings.ranked(columns, patterns):
-            entry.setdefault(role, found[0])
+    """A dataset from objects in memory, under the same rules as files.
+
+    Any object may be a path instead, or a dict of manifest keys with the object under "data".
+
+    Parameters
+    ----------
+    edges
+        Maps names to frames of pairs, networkx graphs or `(matrix, gene names)`.
+    tables
+        Maps names to frames with a row for each gene, or to AnnData.
+    genes
+        A frame or a list that fixes the genes. By default they are all that the inputs name.
+    aliases
+        Maps other names to gene ids.
+    name
+        What reports call the dataset.
+    backend
+        Computes any correlation layers.
+
+    Examples
+    --------
+    >>> ppi = [("A", "B"), ("B", "C")]
+    >>> data = Dataset.from_frames({"ppi": {"data": ppi, "kind": "annotation"}})
+    >>> len(data.genes), len(data.layers["ppi"])
+    (3, 2)
+    """
+    entry = None if genes is None else _entry(GenesEntry, genes, "genes")
+    if entry:
+        columns = list(map(str, getattr(entry.data, "columns", ())))
+        found = {role: headings.ranked(columns, form) for role, form in headings.ROLES.items()}
+        roles: dict[str, Any] = {role: names[0] for role, names in found.items() if names}
+        entry = GenesEntry(**roles | stated_keys(entry))
     if isinstance(aliases, Mapping):
         aliases = {"alias": list(aliases), "gene_id": list(aliases.values())}
     manifest = Manifest(name, entry, () if aliases is None else (_data(aliases),))
     return load_manifest(_extended(manifest, edges, tables), backend)
+
+
+# `Dataset` may not import the readers, so it gets this constructor here. The public name
+# `gpu_starplast.Dataset` is taken from this module, and so always has it.
+Dataset.from_frames = staticmethod(from_frames)
 
 
 def load_manifest(manifest: Manifest, backend: str | Backend) -> Dataset:
@@ -89,13 +142,13 @@ def manifest_for(dataset: str | Path | None, edges: Any, tables: Any) -> Manifes
         return _extended(base, edges, tables)
     manifest = _extended(Manifest(), edges, tables)
     # An installation's two files, given one by one, still have their provenance.
-    for graph, graph_entry in manifest.layers.items():
-        for nodes, entry in manifest.experiments.items():
-            paths = graph_entry.get("data"), entry.get("data")
-            if all(isinstance(p, Path) for p in paths) and paths[1] == nodes_beside(paths[0]):  # type: ignore[arg-type]
-                edges = {name: each for name, each in manifest.layers.items() if name != graph}
-                tables = {n: each for n, each in manifest.experiments.items() if n != nodes}
-                return _extended(installation_manifest(graph_entry["data"]), edges, tables)
+    for graph, layer in manifest.layers.items():
+        for nodes, table in manifest.experiments.items():
+            in_files = isinstance(layer.data, Path) and isinstance(table.data, Path)
+            if in_files and table.data == nodes_beside(layer.data):
+                del manifest.layers[graph], manifest.experiments[nodes]
+                base = installation_manifest(layer.data)
+                return _extended(base, manifest.layers, manifest.experiments)
     names = [*manifest.layers, *manifest.experiments]
     return replace(manifest, name=", ".join(names[:3]) + (" and more" if names[3:] else ""))
 
@@ -106,23 +159,26 @@ def refuse_overwriting(output: Path | None, dataset: str | None, edges: Any, tab
         return
     manifest = manifest_for(dataset, edges, tables)
     entries = (manifest.genes, *manifest.layers.values(), *manifest.experiments.values())
-    inputs = [*(entry.get("data") for entry in entries), *manifest.aliases]
+    inputs = [*(entry.data for entry in entries if entry), *manifest.aliases]
     for path in (*inputs, dataset and locate(dataset)):
         if isinstance(path, Path) and path.exists() and path.samefile(output):
             raise InputError(f"{output} is an input. Choose another name with -o.")
 
 
 def _extended(manifest: Manifest, edges: Any, tables: Any) -> Manifest:
-    sections = {"layers": dict(manifest.layers), "experiments": dict(manifest.experiments)}
-    for (section, entries), given in zip(sections.items(), (edges, tables), strict=True):
+    layers, experiments = dict(manifest.layers), dict(manifest.experiments)
+
+    def add(entries: dict[str, E], kind: type[E], given: Any, default_name: str) -> None:
         named = isinstance(given, Mapping)
         for name, item in given.items() if named else enumerate(_listed(given)):
-            entry = _entry(item, section, f"{section}[{name!r}]")
-            taken = {*sections["layers"], *sections["experiments"]}
+            entry, taken = _entry(kind, item, f"{default_name}[{name!r}]"), {*layers, *experiments}
             if named and name in taken:
                 raise InputError(f"{name!r} names two layers or experiments. Rename one.")
-            entries[str(name) if named else free_name(_name(entry, section), taken)] = entry
-    return replace(manifest, **sections)  # type: ignore[arg-type]
+            entries[str(name) if named else free_name(_name(entry, default_name), taken)] = entry
+
+    add(layers, LayerEntry, edges, "edges")
+    add(experiments, ExperimentEntry, tables, "table")
+    return replace(manifest, layers=layers, experiments=experiments)
 
 
 def _listed(given: Any) -> list[Any]:
@@ -134,21 +190,24 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if several and not matrix_with_names else [given]
 
 
-def _entry(item: Any, section: str, where: str) -> Entry:
-    keys = dict(item) if isinstance(item, Mapping) else {"data": item}
-    if "path" in keys:
-        keys["data"] = keys.pop("path")
-    stated = {key: value for key, value in keys.items() if key != "data"}
-    check_entry(stated | {"path": ""} if "data" in keys else stated, section, where)
-    return stated | ({"data": _data(keys["data"])} if "data" in keys else {})
+def _entry(kind: type[E], item: Any, where: str) -> E:
+    """The entry for a path, an object, or a dict of manifest keys."""
+    if isinstance(item, kind):
+        return item
+    if not isinstance(item, Mapping):
+        return kind(data=_data(item))
+    keys = dict(item)
+    data = keys.pop("path", keys.pop("data", None))
+    entry = checked(kind, keys if data is None else keys | {"path": ""}, where)
+    return replace(entry, path=None, data=_data(data))
 
 
 def _data(data: Any) -> Any:
     return Path(data).expanduser() if isinstance(data, str | os.PathLike) else data
 
 
-def _name(entry: Entry, section: str) -> str:
-    if not isinstance(entry.get("data"), Path):
-        return "edges" if section == "layers" else "table"
-    name = stem(entry["data"])
+def _name(entry: Entry, default: str) -> str:
+    if not isinstance(entry.data, Path):
+        return default
+    name = stem(entry.data)
     return next((short for p, short in _SHORT_NAMES.items() if re.search(p, name.lower())), name)

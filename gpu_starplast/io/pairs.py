@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from gpu_starplast.dataset.cells import as_text, distinct, matches, plain, tidy
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.ends import gene_columns
-from gpu_starplast.io.gene_rows import id_column
-from gpu_starplast.io.tables import read_table
+from gpu_starplast.io.formats.base.ends import gene_columns
+from gpu_starplast.io.formats.gene_table import id_column
+from gpu_starplast.io.tables.reading import read_table
 
 
 def read_pairs(path: str | Path) -> pd.DataFrame:
@@ -20,7 +20,7 @@ def read_pairs(path: str | Path) -> pd.DataFrame:
         texts, rows = distinct(table.cells[column])
         names, places = distinct(plain(texts))
         if (blank := matches(names, "^$")[places][rows]).any():
-            where = table.place(int(blank.argmax()))
+            where = table.locate(int(blank.argmax()))
             raise InputError(f"{table.origin}, {where}: column {column} has no gene.")
         pairs[end] = pd.Categorical.from_codes(places[rows], names.to_pylist())
     return pd.DataFrame(pairs)
@@ -29,7 +29,7 @@ def read_pairs(path: str | Path) -> pd.DataFrame:
 def read_gene_list(path: str | Path) -> list[str]:
     """The genes of a list, or of a table's gene column, in the file's order."""
     table = read_table(Path(path))
-    if not table.headed and len(table) == 1:  # all on one line
+    if not table.has_header and len(table) == 1:  # all on one line
         names = pa.concat_arrays([tidy(as_text(column)) for column in table.cells.columns])
     else:
         names = tidy(as_text(table.cells[id_column(table)]))

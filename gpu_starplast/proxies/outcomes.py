@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from gpu_starplast.dataset.cells import as_text, tidy
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.table import Table
-from gpu_starplast.io.tables import read_table, typed_table
+from gpu_starplast.io.tables.reading import read_table, typed_table
+from gpu_starplast.io.tables.table import RawTable
 
 Outcomes: TypeAlias = str | Path | pd.DataFrame | Mapping[str, Mapping[str, float]]
 
@@ -32,16 +32,16 @@ def read_outcomes(source: Outcomes, names: list[str]) -> pd.DataFrame:
         )
         if len(wrong):
             raise InputError(
-                f"{table.origin}, {table.place(wrong[0])}: {outcome} of {rows[wrong[0]]} is "
+                f"{table.origin}, {table.locate(wrong[0])}: {outcome} of {rows[wrong[0]]} is "
                 f"{table.cells[outcome][wrong[0]].as_py()!r}. Give a number, or leave it empty."
             )
         outcomes[outcome] = numbers.values[rows.index]
-    if not outcomes or not table.headed:
+    if not outcomes or not table.has_header:
         raise InputError(f"{table.origin} names no outcome. {SHAPE}")
     return pd.DataFrame(outcomes, index=rows.to_numpy())
 
 
-def _as_table(source: pd.DataFrame | Mapping[str, Mapping[str, float]]) -> Table:
+def _as_table(source: pd.DataFrame | Mapping[str, Mapping[str, float]]) -> RawTable:
     frame = pd.DataFrame(source)
     if not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
@@ -49,7 +49,7 @@ def _as_table(source: pd.DataFrame | Mapping[str, Mapping[str, float]]) -> Table
     return typed_table(pa.table(columns, names=list(map(str, frame.columns))), "outcomes")
 
 
-def _find_collections(table: Table, names: list[str]) -> tuple[str, pd.Series]:
+def _find_collections(table: RawTable, names: list[str]) -> tuple[str, pd.Series]:
     """The column that names most collections, and the collection of each such row."""
     # Letter case matters only where it tells two collections apart.
     spellings = {name.casefold(): name for name in names} | {name: name for name in names}

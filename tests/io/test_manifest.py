@@ -1,4 +1,7 @@
 import shutil
+import subprocess
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +10,7 @@ from typer.testing import CliRunner
 
 import gpu_starplast as gs
 from gpu_starplast.cli.app import app
-from gpu_starplast.io.manifest import ORGANISMS
+from gpu_starplast.io.manifest import ORGANISMS, read_manifest, shipped_manifests
 
 GENES = '[genes]\npath = "genes.csv"\nid = "id"\n'
 LAYER = '[layers.net]\npath = "net.csv"\n'
@@ -74,6 +77,14 @@ def test_every_measurement_has_one_experiment(load):
         (LAYER + 'built_from = "x"', "must be a list"),
         (LAYER + 'built_from = ["nett"]', "built from 'nett'.*Did you mean 'net'"),
         (LAYER + 'kind = "text"', "kind must be one of"),
+        (LAYER + "built_from = [1]", "built_from must be a list of text"),
+        (LAYER + "taxon = 0", "taxon must be a whole number above zero, not 0"),
+        (LAYER + "taxon = true", "taxon must be a whole number"),
+        (LAYER + "title = 2024-01-01", "title must be text"),
+        (LAYER + 'format = "gtm"', "no format 'gtm'. Did you mean 'gmt'"),
+        (LAYER + 'data = "x"', "unknown key 'data'"),
+        ('[layers.c]\ncorrelate = "e"\nmin_correlation = 2', "a number from 0 to 1"),
+        ("layers = 3", "layers must be a table"),
         (LAYER + 'part = "x"', "no part 'x'"),
         (LAYER + 'weight = "x"', "no column 'x'"),
         (LAYER + 'sheet = "x"', "not a workbook"),
@@ -140,3 +151,26 @@ def test_init_helps_with_a_file_that_needs_a_key(organism, write, tmp_path):
     assert "cannot be built yet" in result.output
     manifest.write_text(manifest.read_text() + 'stronger = "smaller"\n')
     assert gs.load_dataset(manifest).layers["gi"].weights.tolist() == [3]
+
+
+@pytest.mark.parametrize("name", shipped_manifests())
+def test_shipped_manifests_pass_the_checks_that_loading_spares_them(tmp_path, name):
+    shipped = read_manifest(path := shipped_manifests()[name])
+    copy = read_manifest(shutil.copy(path, tmp_path / "copy.toml"))
+    assert copy.experiments == shipped.experiments
+    for layer, entry in copy.layers.items():
+        assert replace(entry, data=None) == replace(shipped.layers[layer], data=None)
+
+
+def test_shipped_organisms_and_loose_files_load_no_pydantic(write):
+    path = write("e.csv", "GRA17,GRA23\n")
+    script = (
+        "import sys, gpu_starplast as gs; gs.load_dataset('toxoplasma', edges=sys.argv[1:]);"
+        "sys.exit('pydantic' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, path], check=True)
+
+
+def test_every_dataset_is_of_the_public_class(organism):
+    made = (organism(), gs.planted_organism(genes=50), gs.Dataset.from_frames([[("A1", "B1")]]))
+    assert all(type(each) is gs.Dataset for each in made)

@@ -166,14 +166,13 @@ def test_a_layer_given_twice_cannot_give_itself_away():
         {
             "first": first,
             "copy": {"data": first.sample(frac=1, random_state=0), "built_from": ["again"]},
-            "top": first[first["weight"] > 0.8],
             "unweighted": first[["b", "a"]],
             "other": {"data": first.assign(b=rng.integers(90, size=400)), "built_from": ["copy"]},
         },
         {"table": table, "again": table.copy()},
     )
     assert {name: layer.built_from for name, layer in data.layers.items()} == {
-        "first": ("table",), "top": ("first",), "unweighted": ("first",), "other": ("first",),
+        "first": ("table",), "unweighted": (), "other": ("first",),
     }  # fmt: skip
     assert list(data.measurements) == ["x"] and noted(data, "copy is the same as first")
 

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import random
+import unicodedata
 import zipfile
 
 import pandas as pd
@@ -238,3 +239,11 @@ def test_a_first_row_that_may_be_headings_or_genes_is_refused(write, edges_of, h
 )
 def test_a_first_row_like_the_others_is_an_edge(write, edges_of, rows):
     assert len(edges_of(gs.load_dataset(edges=[write("e.csv", rows)]))) == rows.count("\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["\x1b[0m", "µM", "5\u20137 °C", "Müller\u2019s", "±†"])
+def test_text_is_read_in_its_own_encoding(write, encoding, word):
+    path = write("t.csv", f"gene,product,x\nG1,a {word},1\nG2,b,2\n".encode(encoding))
+    read = gs.load_dataset(tables=[path]).genes.table["description"][0]
+    assert read == unicodedata.normalize("NFKC", f"a {word}")

@@ -1,1 +1,1 @@
-"""Readers for the files of particular databases and tools."""
+"""One file for each format, listed in `registry`. What they share is in `base`."""

@@ -6,10 +6,12 @@ from numpy.typing import NDArray
 
 from gpu_starplast.dataset.dataset import Kind
 from gpu_starplast.errors import InputError
-from gpu_starplast.io import headings
-from gpu_starplast.io.ends import gene_columns
-from gpu_starplast.io.sources import EdgeList, shared_names
-from gpu_starplast.io.table import Table
+from gpu_starplast.io.formats.base.ends import gene_columns
+from gpu_starplast.io.formats.base.format import Format
+from gpu_starplast.io.formats.base.options import EdgeOptions
+from gpu_starplast.io.formats.base.parsed import EdgeList, KnownGenes, shared_names
+from gpu_starplast.io.tables import headings
+from gpu_starplast.io.tables.table import RawTable
 
 # Each channel's kind, and its columns in the detailed file, the full file and the web export.
 _CHANNELS: dict[str, tuple[Kind, str]] = {
@@ -24,13 +26,12 @@ _CHANNELS: dict[str, tuple[Kind, str]] = {
 _PRIOR = 0.041  # STRING's chance that two random proteins interact, which every score includes
 
 
-def is_string(table: Table) -> bool:
-    """Whether a table has STRING's columns."""
+def _recognises(table: RawTable) -> bool:
     keys = set(map(headings.key, table.names[:50]))
     return "combinedscore" in keys and not keys.isdisjoint(("protein1", "node1", "textmining"))
 
 
-def read_string(table: Table) -> list[EdgeList]:
+def _read(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[EdgeList]:
     """The channels that hold evidence. A score of zero is no edge."""
     channels = {
         name: (kind, columns)
@@ -69,7 +70,7 @@ def read_string(table: Table) -> list[EdgeList]:
     return layers
 
 
-def _scores(table: Table, columns: list[str]) -> NDArray[np.float32]:
+def _scores(table: RawTable, columns: list[str]) -> NDArray[np.float32]:
     """A channel's score, with what was transferred from other organisms combined as STRING does."""
     found = {name: table.numbers(name) for name in columns}
     table.note_text_cells({name: each.text_rows for name, each in found.items()}, "no evidence")
@@ -78,3 +79,8 @@ def _scores(table: Table, columns: list[str]) -> NDArray[np.float32]:
         return scores[0]
     low, high = np.minimum(*scores[:2]), np.maximum(*scores[:2])
     return high + (1000 - high) * np.maximum(low / 1000 - _PRIOR, 0) / (1 - _PRIOR)
+
+
+STRING = Format(
+    name="string", title="STRING's links", holds="edges", recognises=_recognises, read=_read
+)

@@ -1,22 +1,18 @@
-"""Data that is already in Python: frames, sparse matrices, networkx graphs and AnnData."""
+"""Data that is already in Python: frames, sparse matrices and networkx graphs."""
 
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gpu_starplast.dataset import limits
 from gpu_starplast.dataset.cells import as_text
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.manifest import Entry
-from gpu_starplast.io.sources import GeneRows
-from gpu_starplast.io.table import Table, unique_names
-from gpu_starplast.io.tables import typed_table
+from gpu_starplast.io.tables.reading import typed_table
+from gpu_starplast.io.tables.table import RawTable
 
 
-def as_table(data: Any, origin: str) -> Table:
+def as_table(data: Any, origin: str) -> RawTable:
     """A frame, graph, `(matrix, gene names)` or plain list as a table."""
     if isinstance(data, tuple) and len(data) == 2 and len(getattr(data[0], "shape", ())) == 2:
         return _matrix_edges(*data, origin)
@@ -51,7 +47,7 @@ def _column(values: pd.Series | pd.Index) -> pa.Array:
         return as_text([None if each is None else str(each) for each in values])
 
 
-def _matrix_edges(matrix: Any, genes: Any, origin: str) -> Table:
+def _matrix_edges(matrix: Any, genes: Any, origin: str) -> RawTable:
     from scipy import sparse
 
     names = as_text(genes).cast(pa.large_string())
@@ -62,31 +58,4 @@ def _matrix_edges(matrix: Any, genes: Any, origin: str) -> Table:
     if (cells != cells.T).nnz == 0:
         kept &= cells.row < cells.col
     a, b = (pa.DictionaryArray.from_arrays(end[kept], names) for end in (cells.row, cells.col))
-    return Table(origin, pa.table({"gene_a": a, "gene_b": b, "weight": cells.data[kept]}))
-
-
-def is_anndata(data: Any) -> bool:
-    """Whether an object is an AnnData, told without importing that package."""
-    return hasattr(data, "var_names") and hasattr(data, "obs_names")
-
-
-def anndata_rows(data: Any, origin: str, entry: Entry) -> GeneRows:
-    """`X` as measurements: a column for each observation, and genes from `var_names`."""
-    if data.X is None:
-        raise InputError(f"{origin}: the AnnData has no X.")
-    data = data.T if entry.get("genes_in") == "rows" else data
-    limits.COLUMNS.check(data.n_obs, origin)
-    limits.VALUES.check(data.n_obs * data.n_vars, origin)
-    values = np.asarray(data.X.toarray() if hasattr(data.X, "toarray") else data.X)
-    others = {
-        name: as_text(data.var[name]).cast(pa.large_string())
-        for name in ("gene_ids", "gene_symbols", "feature_name")
-        if name in data.var
-    }
-    return GeneRows(
-        origin=origin,
-        names=as_text(data.var_names),
-        aliases=tuple(others.values()),
-        columns=unique_names(map(str, data.obs_names)),
-        values=values if values.dtype == np.float32 else values.astype(np.float64),
-    )
+    return RawTable(origin, pa.table({"gene_a": a, "gene_b": b, "weight": cells.data[kept]}))

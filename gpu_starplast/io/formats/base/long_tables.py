@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from gpu_starplast.dataset import limits
 from gpu_starplast.dataset.cells import as_text, distinct, tidy
-from gpu_starplast.io import headings
-from gpu_starplast.io.sources import GeneRows
-from gpu_starplast.io.table import unique_names
+from gpu_starplast.io.formats.base.parsed import GeneRows
+from gpu_starplast.io.tables import headings
+from gpu_starplast.io.tables.table import unique_names
 
 _KEY_COLUMNS = 20  # a long table is narrow, and a wide one need not be searched
 

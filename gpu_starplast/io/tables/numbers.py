@@ -37,7 +37,7 @@ class Numbers:
     text_rows: NDArray[np.intp]
 
     @property
-    def mostly(self) -> bool:
+    def is_numeric(self) -> bool:
         """Whether this is a numeric column, with a stray word at worst."""
         return not len(self.text_rows) or len(self.text_rows) <= (~np.isnan(self.values)).sum()
 

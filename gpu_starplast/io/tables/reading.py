@@ -7,21 +7,20 @@ import pyarrow.parquet as pq
 
 from gpu_starplast.dataset import limits
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.files import File, reading
-from gpu_starplast.io.grids import read_delimited
-from gpu_starplast.io.table import Table, unique_names
+from gpu_starplast.io.tables.delimited import read_delimited
+from gpu_starplast.io.tables.file import File, reading
+from gpu_starplast.io.tables.table import FileOptions, RawTable, unique_names
+from gpu_starplast.io.tables.workbooks import read_sheets
 
 _THREADED_CELLS = 1_000_000  # below this, handing columns to threads costs more than it saves
 
 
-def read_tables(path: Path, sheet: str | None = None) -> list[Table]:
-    """One table, or one for each sheet of a workbook unless `sheet` names one."""
+def read_tables(path: Path, options: FileOptions) -> list[RawTable]:
+    """One table, or one for each sheet of a workbook unless the options name one."""
     with reading(path):
-        file = File(path)
+        file, sheet = File(path), options.sheet
         magic = file.start(4)
         if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            from gpu_starplast.io.workbooks import read_sheets
-
             tables = read_sheets(file, sheet)
         elif sheet is not None:
             raise InputError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}.")
@@ -30,12 +29,12 @@ def read_tables(path: Path, sheet: str | None = None) -> list[Table]:
         return [table.without_row_numbers() for table in tables]
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path) -> RawTable:
     """The table in a file; of a workbook, the sheet with most rows."""
-    return max(read_tables(path), key=len)
+    return max(read_tables(path, FileOptions()), key=len)
 
 
-def _read_parquet(file: File) -> Table:
+def _read_parquet(file: File) -> RawTable:
     origin = file.path.name
     with file.seekable() as stream:
         about = pq.read_metadata(stream)
@@ -51,14 +50,14 @@ def _read_parquet(file: File) -> Table:
     return typed_table(cells, origin)
 
 
-def typed_table(cells: pa.Table, origin: str) -> Table:
+def typed_table(cells: pa.Table, origin: str) -> RawTable:
     """A table whose columns have names and types already."""
     nested = [each.name for each in cells.schema if pa.types.is_nested(each.type)]
     cells = cells.drop_columns(nested) if nested else cells
     if not cells.num_columns:
         raise InputError(f"{origin} is empty.")
     names = unique_names(cells.column_names)
-    table = Table(origin, cells if names == cells.column_names else cells.rename_columns(names))
+    table = RawTable(origin, cells if names == cells.column_names else cells.rename_columns(names))
     if nested:
         table.note(f"columns of lists left out: {len(nested):,}, such as {nested[0]}.")
     return table

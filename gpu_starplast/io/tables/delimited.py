@@ -19,11 +19,11 @@ import pyarrow.csv as arrow_csv
 from gpu_starplast.dataset import limits
 from gpu_starplast.dataset.cells import as_text, distinct, flags, matches, plain
 from gpu_starplast.errors import InputError
-from gpu_starplast.io import headings
-from gpu_starplast.io.files import File
-from gpu_starplast.io.layout import COMMENT, JUDGED_COLUMNS, Layout, Row, trimmed
-from gpu_starplast.io.numbers import decimal_mark, showing
-from gpu_starplast.io.table import Table, unique_names
+from gpu_starplast.io.tables import headings
+from gpu_starplast.io.tables.file import File
+from gpu_starplast.io.tables.layout import COMMENT, JUDGED_COLUMNS, Layout, Row, trimmed
+from gpu_starplast.io.tables.numbers import decimal_mark, showing
+from gpu_starplast.io.tables.table import RawTable, unique_names
 
 Rows = Callable[[], Iterator[tuple[int, Row]]]  # each row with its line number, from the top
 _HEAD_ROWS = 200  # room for a long title block, and as many rows of data after it
@@ -34,7 +34,7 @@ _QUOTED_OR_DECIMAL = re.compile(r'"[^"]*"|(?<=[\t; ])-?[\d.]+,\d+([eE][-+]?\d+)?
 _STRAY_COMMAS = 3  # distinct cells that may look like decimal commas and be none
 
 
-def read_delimited(file: File) -> Table:
+def read_delimited(file: File) -> RawTable:
     """The table in a text file, whatever its separator and encoding."""
     origin, line_count = file.path.name, file.count_lines()
     separator = _separator(file)
@@ -55,7 +55,7 @@ def read_delimited(file: File) -> Table:
     return _squared(rows, layout, origin)
 
 
-def read_rows(rows: Rows, origin: str) -> Table:
+def read_rows(rows: Rows, origin: str) -> RawTable:
     """The table among a sheet's rows."""
     return _squared(rows, _layout(_head(rows), origin, ""), origin)
 
@@ -76,6 +76,16 @@ def split_rows(file: File, separator: str = "") -> Iterator[tuple[int, Row]]:
                 line = reader.line_num + 1
         except csv.Error as error:
             raise InputError(f"{file.path.name}, line {line}: {error}.") from None
+
+
+def ragged_rows(file: File) -> Iterator[tuple[int, Row]]:
+    """Each line's number and cells, less comments and empty lines. Rows may differ in length."""
+    file.count_lines()
+    comment = re.compile(COMMENT)
+    for line, row in split_rows(file):
+        row = [cell.strip() for cell in row]
+        if any(row) and not comment.match(row[0]):
+            yield line, row
 
 
 def _separator(file: File) -> str:
@@ -120,7 +130,7 @@ def _layout(head: list[tuple[int, Row]], origin: str, separator: str) -> Layout:
     return layout
 
 
-def _squared(rows: Rows, layout: Layout, origin: str) -> Table:
+def _squared(rows: Rows, layout: Layout, origin: str) -> RawTable:
     """Pad or trim every row to the table's width, then read the result as any other text."""
     width, lines, cells = layout.width, array("q"), 0
     text = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
@@ -179,7 +189,7 @@ def _parse(
     )
 
 
-def _finish(cells: pa.Table, lines: "range | array[int]", layout: Layout, origin: str) -> Table:
+def _finish(cells: pa.Table, lines: "range | array[int]", layout: Layout, origin: str) -> RawTable:
     """Name the columns, and take out the rows that are not data."""
     header, start, width = layout.header, layout.start, layout.width
     while (
@@ -190,18 +200,18 @@ def _finish(cells: pa.Table, lines: "range | array[int]", layout: Layout, origin
         width -= 1  # a separator at the end of each line
     names = unique_names((header or [""] * width)[:width])
     cells = cells.select(range(width)).rename_columns(names)
-    table = Table(origin, cells, bool(header), lines=lines)
+    table = RawTable(origin, cells, bool(header), lines=lines)
     empty, remarks = _other_rows(table, layout)
     titles = [row for row in layout.rows[: start - bool(header)] if any(row)]
     if count := len(titles) + int(remarks.sum()):
         first = titles[0] if titles else _row(cells, int(remarks.argmax()))
         quoted = " ".join(first).strip()[:40]
         table.note(f"lines of titles, units or remarks left out: {count:,}, such as {quoted!r}.")
-    table = table.keeping(~(empty | remarks))
+    table = table.filter(~(empty | remarks))
     return replace(table, decimal=_decimal_mark(table, layout))
 
 
-def _decimal_mark(table: Table, layout: Layout) -> str:
+def _decimal_mark(table: RawTable, layout: Layout) -> str:
     """The mark that the first numbers show or, failing that, that the rest leave in no doubt."""
     body = layout.body
     first = as_text([cell for row in body.rows for cell in body.where_numbers_are(row)])
@@ -231,7 +241,7 @@ def _row(cells: pa.Table, index: int) -> Row:
     return trimmed(cells.column(column)[index].as_py() or "" for column in judged)
 
 
-def _starts_another_table(table: Table, layout: Layout, index: int) -> bool:
+def _starts_another_table(table: RawTable, layout: Layout, index: int) -> bool:
     """Whether a row that starts as the header does goes on otherwise, and has genes below it."""
     row = _row(table.cells, index)
     headers = [trimmed(each[:JUDGED_COLUMNS]) for each in layout.rows[: layout.start]]
@@ -241,7 +251,7 @@ def _starts_another_table(table: Table, layout: Layout, index: int) -> bool:
     return layout.body.names_a_gene(below) and not layout.body.is_remark(below)
 
 
-def _other_rows(table: Table, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+def _other_rows(table: RawTable, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     """Which rows are empty, and which are comments, footnotes or the header again."""
     cells = table.cells
     texts, places = distinct(cells.column(0))
@@ -251,7 +261,7 @@ def _other_rows(table: Table, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
         for index in np.flatnonzero(flags(pc.equal(texts, layout.header[0]))[places])[:_REPEATS]:
             if _starts_another_table(table, layout, index):
                 raise InputError(
-                    f"{table.origin}, {table.place(index)}: a second table starts here, with "
+                    f"{table.origin}, {table.locate(index)}: a second table starts here, with "
                     "other headings. Give each table a sheet or file of its own."
                 )
             remarks[index] = _row(cells, index)[:2] == layout.header[:2]

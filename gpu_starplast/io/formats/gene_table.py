@@ -1,7 +1,7 @@
 """A plain table of genes: which column names them, and which are measurements and labels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,46 +12,31 @@ from gpu_starplast.dataset import limits
 from gpu_starplast.dataset.cells import as_text, distinct, flags, matches, tidy
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
-from gpu_starplast.io import headings
-from gpu_starplast.io.ends import named_ends
-from gpu_starplast.io.long_tables import widened
-from gpu_starplast.io.manifest import Entry
-from gpu_starplast.io.numbers import as_numbers, is_numeric
-from gpu_starplast.io.sources import GeneRows, StoredColumns
-from gpu_starplast.io.table import Table, is_unnamed, unique_names
+from gpu_starplast.io.formats.base.ends import named_ends
+from gpu_starplast.io.formats.base.format import Format
+from gpu_starplast.io.formats.base.long_tables import widened
+from gpu_starplast.io.formats.base.options import TableOptions
+from gpu_starplast.io.formats.base.parsed import GeneRows, KnownGenes, StoredColumns
+from gpu_starplast.io.tables import headings
+from gpu_starplast.io.tables.numbers import as_numbers, is_numeric
+from gpu_starplast.io.tables.table import RawTable, is_unnamed, unique_names
 
 _SYMBOL_AND_ID = r"^(\S+) \((\w+)\)$"  # DepMap's "AKT1 (207)"
+_DISTINCT_SYMBOLS = 0.9  # the share in a table that has one row for each gene
 _CANDIDATE_COLUMNS = 50  # genes are named near the left edge, or under a heading that says so
 
 
-def read_gene_rows(
-    table: Table, entry: Entry, *, known: Genes | None, nearby: Genes | None
-) -> GeneRows:
+def read_gene_table(table: RawTable, options: TableOptions, known: KnownGenes) -> list[GeneRows]:
     """The measurements and labels of a table. Genes of other files help to find its own."""
-    if "id" not in entry:
+    genes = known()
+    if options.id is None:
         _refuse_edges(table)
-    genes_in = entry.get("genes_in") or _orientation(table, entry, nearby)
-    if genes_in == "columns":
-        return _transposed(table)
-    wanted = {table.find(name): name for name in entry.get("columns", ())}
-    roles = {"id": table.find(entry["id"]) if "id" in entry else id_column(table, known)}
-    if known is not None and "id" not in entry and roles["id"] != (usual := id_column(table)):
-        table.note(f"genes are named by column {roles['id']}, as few in column {usual} are known.")
-    if "id" not in entry:
-        _refuse_side_by_side(table, roles["id"])
-    for role, patterns in headings.ROLES.items():
-        if role in entry:
-            roles[role] = entry[role] and table.find(entry[role])
-        else:
-            free = [n for n in headings.ranked(table.names, patterns) if n not in roles.values()]
-            roles[role] = next((name for name in free if role == "group" or name not in wanted), "")
-    if "group" not in entry and headings.means(roles["group"], headings.ROLES["group"][-1]):
-        table.note(
-            f"genes that share a value in column {roles['group']} are held out together. "
-            "Rename the column unless it holds gene families."
-        )
+    if (options.genes_in or _orientation(table, options, genes)) == "columns":
+        return [_transposed(table)]
+    wanted = {table.find(name): name for name in options.columns or ()}
+    roles, known_by_symbol = _roles(table, options, genes, wanted)
     naming = {roles["id"], roles["symbol"], roles["description"]} - {roles["group"]}
-    texts = {roles["group"], *map(table.find, entry.get("labels", ())), *table.classes}
+    texts = {roles["group"], *map(table.find, options.labels or ()), *table.classes}
     texts.update(headings.ranked(table.names, [headings.CLASS]))
     others = [name for name in table.names if name not in naming]
     others = [n for n in others if n in wanted or n in texts or not _is_bookkeeping(table, n)]
@@ -60,7 +45,8 @@ def read_gene_rows(
     rows = _named(
         table,
         _decoded(table, roles["id"]),
-        symbols=_decoded(table, roles["symbol"]),
+        symbols=(symbols := _decoded(table, roles["symbol"])),
+        aliases=(symbols,) if known_by_symbol else (),
         descriptions=_decoded(table, roles["description"]),
         columns=[wanted.get(name, name) for name in columns],
         values=values,
@@ -68,10 +54,44 @@ def read_gene_rows(
         group=wanted.get(roles["group"], roles["group"]),
         choices={role: name for role, name in roles.items() if name},
     )
-    return rows if wanted else widened(rows)
+    return [rows if wanted else widened(rows)]
 
 
-def _refuse_edges(table: Table) -> None:
+def _roles(
+    table: RawTable, options: TableOptions, known: Genes | None, wanted: Container[str]
+) -> tuple[dict[str, str], bool]:
+    """The column of each role ("" for none), and whether other files use the symbols."""
+    roles = {"id": id_column(table) if options.id is None else table.find(options.id)}
+    for role, patterns in headings.ROLES.items():
+        if (stated := getattr(options, role)) is not None:
+            roles[role] = stated and table.find(stated)
+        else:
+            free = [n for n in headings.ranked(table.names, patterns) if n not in roles.values()]
+            roles[role] = next((name for name in free if role == "group" or name not in wanted), "")
+    if options.group is None and headings.means(roles["group"], headings.ROLES["group"][-1]):
+        table.note(
+            f"genes that share a value in column {roles['group']} are held out together. "
+            "Rename the column unless it holds gene families."
+        )
+    if options.id is None:
+        _refuse_side_by_side(table, roles["id"])
+        best = id_column(table, known) if known else roles["id"]
+    else:
+        best = _best_known(table, list(filter(None, (roles["id"], roles["symbol"]))), known)
+    if best == roles["id"]:
+        return roles, False
+    if best == roles["symbol"]:
+        # Where symbols repeat, the ids are those of probes or isoforms and not of genes.
+        symbols = tidy(_decoded(table, best)).drop_null()
+        if options.id or len(pc.unique(symbols)) > _DISTINCT_SYMBOLS * len(symbols):
+            return roles, True
+    table.note(f"genes are named by column {best}, as few in column {roles['id']} are known.")
+    return {role: "" if name == best else name for role, name in roles.items()} | {
+        "id": best
+    }, False
+
+
+def _refuse_edges(table: RawTable) -> None:
     if not (ends := named_ends(table)):
         return
     ids = headings.ranked(table.names, headings.ID)
@@ -81,18 +101,18 @@ def _refuse_edges(table: Table) -> None:
         )
 
 
-def _refuse_side_by_side(table: Table, ids: str) -> None:
+def _refuse_side_by_side(table: RawTable, ids: str) -> None:
     """The right-hand table's values would go to the left-hand table's genes."""
     if (twin := f"{ids}_2") in table.names:
         differ = flags(pc.not_equal(*(tidy(_decoded(table, name)) for name in (ids, twin))))
         if differ.any():
             raise InputError(
-                f"{table.origin}, {table.place(int(differ.argmax()))}: two columns headed {ids} "
+                f"{table.origin}, {table.locate(int(differ.argmax()))}: two columns headed {ids} "
                 "name different genes. Give tables that lie side by side a sheet or file each."
             )
 
 
-def id_column(table: Table, known: Genes | None = None) -> str:
+def id_column(table: RawTable, known: Genes | None = None) -> str:
     """The column that names the genes: by its heading, unless another names far more known ones."""
     first = table.names[:_CANDIDATE_COLUMNS]
     named = headings.ranked(table.names[: 10 * _CANDIDATE_COLUMNS], headings.ID)
@@ -109,7 +129,12 @@ def id_column(table: Table, known: Genes | None = None) -> str:
                 f"{table.origin} has no column of gene names. Call it, or a frame's index, gene_id."
             )
         return first[0]
-    if known is None:
+    return _best_known(table, candidates, known)
+
+
+def _best_known(table: RawTable, candidates: list[str], known: Genes | None) -> str:
+    """The first candidate, unless few of its names are known and most of another's are."""
+    if known is None or len(candidates) == 1:
         return candidates[0]
     found = [_count_known(table.cells[name], known) for name in candidates]
     best = candidates[int(np.argmax(found))]
@@ -128,8 +153,8 @@ def _count_known(names: pa.ChunkedArray | Sequence[str], known: Genes) -> int:
     return int((known.match(distinct(names)[0]) >= 0).sum())
 
 
-def _orientation(table: Table, entry: Entry, known: Genes | None) -> str:
-    if "id" in entry or not table.headed or table.cells.num_columns < 3:
+def _orientation(table: RawTable, options: TableOptions, known: Genes | None) -> str:
+    if options.id is not None or not table.has_header or table.cells.num_columns < 3:
         return "rows"
     heads = as_text(table.names[1:])
     if 2 * matches(heads, r"^\S+ \(\d+\)$").sum() > len(heads) and not headings.ranked(
@@ -144,7 +169,7 @@ def _orientation(table: Table, entry: Entry, known: Genes | None) -> str:
     return "columns" if says_samples and not headings.ranked(table.names, headings.ID) else "rows"
 
 
-def _transposed(table: Table) -> GeneRows:
+def _transposed(table: RawTable) -> GeneRows:
     """Read a table that has a column for each gene and a row for each sample."""
     limits.COLUMNS.check(len(table), table.origin)
     names = table.names
@@ -166,7 +191,7 @@ def _transposed(table: Table) -> GeneRows:
     )
 
 
-def _named(table: Table, names: pa.Array, **fields: object) -> GeneRows:
+def _named(table: RawTable, names: pa.Array, **fields: object) -> GeneRows:
     rows = GeneRows(origin=table.origin, names=names, **fields)  # type: ignore[arg-type]
     if 2 * matches(names, _SYMBOL_AND_ID).sum() > len(names):
         symbols, ids = (
@@ -176,11 +201,11 @@ def _named(table: Table, names: pa.Array, **fields: object) -> GeneRows:
     return rows
 
 
-def _decoded(table: Table, name: str) -> pa.Array | None:
+def _decoded(table: RawTable, name: str) -> pa.Array | None:
     return as_text(table.cells[name]).cast(pa.large_string()) if name else None
 
 
-def _is_bookkeeping(table: Table, name: str) -> bool:
+def _is_bookkeeping(table: RawTable, name: str) -> bool:
     """Whether a column is a spacer, or holds numbers that only identify something."""
     if is_unnamed(name):
         return table.cells[name].null_count == len(table)
@@ -188,7 +213,7 @@ def _is_bookkeeping(table: Table, name: str) -> bool:
 
 
 def _measurements(
-    table: Table, names: list[str], *, across: bool = False
+    table: RawTable, names: list[str], *, across: bool = False
 ) -> tuple[list[str], StoredColumns]:
     """The numeric columns among these, and their values."""
     (limits.GENES if across else limits.COLUMNS).check(len(names), table.origin)
@@ -200,7 +225,7 @@ def _measurements(
             found[name] = column
             continue
         numbers = as_numbers(column, table.decimal)
-        if numbers.mostly:
+        if numbers.is_numeric:
             found[name], text_rows[name] = pa.chunked_array([numbers.values]), numbers.text_rows
         elif 9 * (~np.isnan(numbers.values)).sum() > len(numbers.text_rows):
             mixed.append(name)
@@ -215,3 +240,6 @@ def _measurements(
         for chunk in (column if column.type == kind else column.cast(kind, safe=False)).chunks
     ]
     return list(found), StoredColumns(pa.chunked_array(chunks, kind), (len(found), len(table)))
+
+
+GENE_TABLE = Format(name="table", title="a table of genes", holds="genes", read=read_gene_table)

@@ -1,6 +1,7 @@
 """A file's bytes and text, packed or not, within the limits."""
 
 import io
+import math
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -17,9 +18,7 @@ from gpu_starplast.numerics.lazy import lazy
 
 _CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f": "zstd"}
 _BLOCK = 1 << 24  # read at a time; also the longest line, and the sample that sets the encoding
-# What spreadsheets and scripts write, the strictest first: almost any bytes are valid cp1252.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
-_MESS = 1.0  # columns of ids and numbers look messy beside prose; bytes misread look far worse
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what scripts and spreadsheets write
 
 
 @contextmanager
@@ -64,7 +63,7 @@ class File:
     path: Path
 
     def stream(self) -> pa.NativeFile:
-        """The unpacked bytes, for Arrow's threads to read without the interpreter."""
+        """The unpacked bytes, as a stream that Arrow's threads can read without the GIL."""
         return self.seekable() if self._member else self._open()
 
     def _open(self) -> Any:
@@ -87,7 +86,7 @@ class File:
         """The unpacked bytes, for formats that are not read from start to end."""
         if self._magic[:3] not in _CODECS and not self._member:
             return self._open()
-        for _ in self._blocks():  # measured before any is kept
+        for _ in self._blocks():  # Check the unpacked size before keeping any of it.
             pass
         with self._open() as stream:
             return pa.BufferReader(stream.read())
@@ -120,15 +119,24 @@ class File:
         from charset_normalizer import from_bytes
 
         sample = self.start(_BLOCK)
-        if len(sample) == _BLOCK:  # end on a whole character, of one byte or two
+        if len(sample) == _BLOCK:  # Cut at a line, and at an even byte for UTF-16.
             sample = sample[: (sample.rfind(b"\n") + 1) // 2 * 2]
-        fits = from_bytes(
-            sample, cp_isolation=_ENCODINGS, threshold=_MESS, preemptive_behaviour=False
-        )
-        best = min((fit.encoding for fit in fits), key=_ENCODINGS.index, default=None)
-        if best is None:
-            raise InputError(f"{self.path.name} is not text, Parquet or a workbook.")
-        return "utf-8-sig" if best == "utf_8" else best
+        # Ids and numbers are no prose, so the library's test of style is given one character.
+        # It then takes the first encoding in which the whole sample is valid.
+        best = from_bytes(
+            sample,
+            cp_isolation=_ENCODINGS,
+            steps=1,
+            chunk_size=1,
+            threshold=math.inf,
+            preemptive_behaviour=False,
+        ).best()
+        if best is None or "\0" in str(best)[:100]:
+            raise InputError(
+                f"{self.path.name} is not text, Parquet or a workbook. "
+                "Text must be UTF-8, Windows-1252, or UTF-16 with a byte-order mark."
+            )
+        return "utf-8-sig" if best.encoding == "utf_8" else best.encoding
 
     def _blocks(self) -> Iterator[bytes]:
         size = 0

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from gpu_starplast.dataset.cells import as_text, matches, tidy
 from gpu_starplast.errors import InputError
-from gpu_starplast.io import headings
-from gpu_starplast.io.sources import Known
-from gpu_starplast.io.table import Table
+from gpu_starplast.io.formats.base.parsed import KnownGenes
+from gpu_starplast.io.tables import headings
+from gpu_starplast.io.tables.table import RawTable
 
 NAMED_COLUMNS = 50  # an edge list names its genes and weight before this many columns
 _SAMPLED = 5000  # rows: enough for the two ends of a human network to have many genes in common
@@ -19,12 +19,12 @@ _FEW = 2  # values that two columns of flags or species may share
 _WORDY = r"[A-Za-z]{7}|[A-Za-z][ _][A-Za-z]"  # seldom found in a gene's symbol
 
 
-def gene_columns(table: Table, known: Known = lambda: None) -> tuple[str, str]:
+def gene_columns(table: RawTable, known: KnownGenes = lambda: None) -> tuple[str, str]:
     """The two columns that hold a pair's genes: by their headings, or else by their cells."""
     return _with_known_genes(table, named_ends(table) or _guessed_ends(table), known)
 
 
-def named_ends(table: Table) -> tuple[str, str] | None:
+def named_ends(table: RawTable) -> tuple[str, str] | None:
     """The two columns that are headed as a pair's genes, unless they hold measurements."""
     ends = headings.pair_columns(table.names[:NAMED_COLUMNS])
     numeric = [name for name in ends or () if table.holds_numbers(name)]
@@ -52,7 +52,7 @@ def possible_header(names: pa.Array, a: np.ndarray, b: np.ndarray) -> tuple[str,
     return (first, second) if stands_out and not (capitals or in_series) else ()
 
 
-def _guessed_ends(table: Table) -> tuple[str, str]:
+def _guessed_ends(table: RawTable) -> tuple[str, str]:
     names = table.names[:NAMED_COLUMNS]
     texts = [name for name in names if not table.holds_numbers(name)]
     numbered = len(names) > 1 and _hold_whole_numbers(table, names[:2])  # such as Entrez ids
@@ -61,7 +61,7 @@ def _guessed_ends(table: Table) -> tuple[str, str]:
     if len(texts) > 1:
         cells = {name: _sample(table, name) for name in {*names[:2], *texts}}
         # With no header, the first text is one end; more columns of names are far likelier notes.
-        pairs = [pair for pair in combinations(texts, 2) if table.headed or pair[0] == texts[0]]
+        pairs = [pair for pair in combinations(texts, 2) if table.has_header or pair[0] == texts[0]]
         pairs += [(names[0], names[1])] * numbered
         # Lower-case words are types of edge, unless the genes are written so too.
         name = r"^\S*[A-Z\d]\S*$" if matches(cells[texts[0]], r"[A-Z\d ]").any() else r"^\S+$"
@@ -70,11 +70,11 @@ def _guessed_ends(table: Table) -> tuple[str, str]:
         def likeness(pair: tuple[str, str]) -> tuple[int, int, bool]:
             """Ends share genes; failing that, they look like names, and best like one kind."""
             shared, alike = _resemblance(*(cells[end] for end in pair))
-            return shared, sum(named[end] for end in pair), alike and table.headed
+            return shared, sum(named[end] for end in pair), alike and table.has_header
 
         a, b = max(pairs, key=likeness)
         if not _lists_genes_once(table, a, b):
-            if len(pairs) > 1 and (table.headed or [a, b] != names[:2]):
+            if len(pairs) > 1 and (table.has_header or [a, b] != names[:2]):
                 table.note(f"columns {a} and {b} are taken as the genes.")
             return a, b
     raise InputError(
@@ -96,7 +96,7 @@ def _in_common(a: pa.Array, b: pa.Array) -> int:
     return pc.count_distinct(a.filter(pc.is_in(a, b))).as_py()
 
 
-def _lists_genes_once(table: Table, a: str, b: str) -> bool:
+def _lists_genes_once(table: RawTable, a: str, b: str) -> bool:
     """Whether these are a table's own ids and a column that only describes them."""
     if not any(headings.ranked([end], headings.ID) for end in (a, b)):
         return False
@@ -105,7 +105,7 @@ def _lists_genes_once(table: Table, a: str, b: str) -> bool:
     return pc.count_distinct(first).as_py() == len(first) > _FEW and not shared and not alike
 
 
-def _with_known_genes(table: Table, ends: tuple[str, str], ask: Known) -> tuple[str, str]:
+def _with_known_genes(table: RawTable, ends: tuple[str, str], ask: KnownGenes) -> tuple[str, str]:
     """An end that names no known gene, such as a prey's accession, yields to one that does."""
     others = [
         n for n in table.names[:NAMED_COLUMNS] if n not in ends and not table.holds_numbers(n)
@@ -124,12 +124,12 @@ def _with_known_genes(table: Table, ends: tuple[str, str], ask: Known) -> tuple[
     return chosen[0], chosen[1]
 
 
-def _sample(table: Table, name: str) -> pa.Array:
+def _sample(table: RawTable, name: str) -> pa.Array:
     rows = np.arange(0, len(table), len(table) // _SAMPLED + 1)
     return tidy(as_text(table.cells[name].take(rows)))
 
 
-def _hold_whole_numbers(table: Table, names: list[str]) -> bool:
+def _hold_whole_numbers(table: RawTable, names: list[str]) -> bool:
     return all(
         table.holds_numbers(name) and not (np.modf(table.numbers(name).values)[0] > 0).any()
         for name in names

@@ -1,6 +1,7 @@
 """A plain table of edges: which columns are the genes, and what its weights mean."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -8,57 +9,57 @@ from numpy.typing import NDArray
 
 from gpu_starplast.dataset.cells import as_text
 from gpu_starplast.errors import InputError
-from gpu_starplast.io import headings
-from gpu_starplast.io.ends import NAMED_COLUMNS, gene_columns, possible_header
-from gpu_starplast.io.manifest import Entry
-from gpu_starplast.io.sources import EdgeList, Known, shared_names
-from gpu_starplast.io.table import Table, is_unnamed
+from gpu_starplast.io.formats.base.ends import NAMED_COLUMNS, gene_columns, possible_header
+from gpu_starplast.io.formats.base.format import Format
+from gpu_starplast.io.formats.base.options import EdgeOptions
+from gpu_starplast.io.formats.base.parsed import EdgeList, KnownGenes, shared_names
+from gpu_starplast.io.tables import headings
+from gpu_starplast.io.tables.table import RawTable, is_unnamed
 
 _SIGNIFICANT = 0.05  # where lists of p-values are usually cut
 _SMALLEST = np.finfo(np.float64).smallest_subnormal  # stands in for a p-value of zero
 
 
-def read_edge_list(table: Table, entry: Entry, known: Known) -> EdgeList:
+def read_edge_list(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[EdgeList]:
     """The edges of a table of pairs, or of a square gene-by-gene matrix."""
     if is_matrix(table):
-        table = _unfolded(table)
-    first, second = (
-        map(table.find, entry["genes"]) if "genes" in entry else gene_columns(table, known)
-    )
+        table = _matrix_as_pairs(table)
+    first, second = map(table.find, options.genes) if options.genes else gene_columns(table, known)
     names, a, b = shared_names(table.cells[first], table.cells[second])
-    choices: Entry = {"genes": [first, second]}
-    column = _weight_column(table, entry, [n for n in table.names if n not in (first, second)])
-    doubtful = () if table.headed or column or "genes" in entry else possible_header(names, a, b)
+    choices: dict[str, Any] = {"genes": [first, second]}
+    column = _weight_column(table, options, [n for n in table.names if n not in (first, second)])
+    header = () if table.has_header or column or options.genes else possible_header(names, a, b)
     weights = None
     if column:
         numbers = table.numbers(column)
-        if not numbers.mostly:
+        if not numbers.is_numeric:
             raise InputError(f"{table.origin}: column {column} holds text, not weights.")
         table.note_text_cells({column: numbers.text_rows}, "missing weights")
-        stronger = entry.get("stronger") or _direction(table, column, numbers.values)
+        stronger = options.stronger or _direction(table, column, numbers.values)
         choices |= {"weight": column, "stronger": stronger}
         weights, kept = _strengths(table, numbers.values, stronger)
         if not kept.all():
             a, b, weights = a[kept], b[kept], weights[kept]
-    return EdgeList(
+    edges = EdgeList(
         origin=table.origin,
         names=names,
         a=a,
         b=b,
         weights=weights,
         choices=choices,
-        doubtful=doubtful,
+        possible_header=header,
     )
+    return [edges]
 
 
-def is_matrix(table: Table) -> bool:
+def is_matrix(table: RawTable) -> bool:
     """Whether the same genes head the rows and the columns."""
     if len(table) < 2 or len(table) != table.cells.num_columns - 1:
         return False
     return set(as_text(table.cells.column(0)).to_pylist()) == set(table.names[1:])
 
 
-def _unfolded(table: Table) -> Table:
+def _matrix_as_pairs(table: RawTable) -> RawTable:
     """A matrix as one row for each filled cell off its diagonal."""
     names, genes = table.names[1:], as_text(table.cells.column(0))
     values = np.array([table.numbers(name).values for name in names])
@@ -69,9 +70,9 @@ def _unfolded(table: Table) -> Table:
     return replace(table, cells=pa.table({**ends, "weight": values[columns, rows]}), lines=None)
 
 
-def _weight_column(table: Table, entry: Entry, names: list[str]) -> str:
-    if "weight" in entry:
-        return entry["weight"] and table.find(entry["weight"])
+def _weight_column(table: RawTable, options: EdgeOptions, names: list[str]) -> str:
+    if options.weight is not None:
+        return options.weight and table.find(options.weight)
     names = [name for name in names[:NAMED_COLUMNS] if not headings.means(name, headings.NO_WEIGHT)]
     named = headings.weights(names)
     usable = [name for name in dict.fromkeys(named + names) if table.holds_numbers(name)]
@@ -91,7 +92,7 @@ def _weight_column(table: Table, entry: Entry, names: list[str]) -> str:
     return usable[0] if usable else ""
 
 
-def _direction(table: Table, column: str, values: NDArray[np.floating]) -> str:
+def _direction(table: RawTable, column: str, values: NDArray[np.floating]) -> str:
     """Whether larger or smaller weights are stronger, refusing where that cannot be told."""
     p_values = headings.says(column, headings.P_VALUE)
     inverse = p_values or headings.says(column, headings.DISTANCE)
@@ -99,7 +100,7 @@ def _direction(table: Table, column: str, values: NDArray[np.floating]) -> str:
     if p_values and not logged and (outside := (values < 0) | (values > 1)).any():
         row = int(outside.argmax())
         raise InputError(
-            f"{table.origin}, {table.place(row)}: {values[row]:g} in column {column} is no "
+            f"{table.origin}, {table.locate(row)}: {values[row]:g} in column {column} is no "
             'p-value. If these are logarithms, put "log" in the heading; or, in a manifest, '
             'set stronger = "smaller" or "larger".'
         )
@@ -111,7 +112,7 @@ def _direction(table: Table, column: str, values: NDArray[np.floating]) -> str:
     positive = values[values > 0]
     if not len(positive) and (values < 0).any():
         raise InputError(
-            f"{table.origin}, {table.place(int((values < 0).argmax()))}: no weight in column "
+            f"{table.origin}, {table.locate(int((values < 0).argmax()))}: no weight in column "
             f'{column} is above zero. In a manifest, set stronger = "smaller" or "signed".'
         )
     # Scores and correlations do not crowd within a hundredth of zero over many powers of ten.
@@ -120,7 +121,7 @@ def _direction(table: Table, column: str, values: NDArray[np.floating]) -> str:
     cut = len(positive) and positive.max() <= _SIGNIFICANT and not (values < 0).any()
     if crowded or (cut and not headings.weights([column])):
         raise InputError(
-            f"{table.origin}, {table.place(int(np.nanargmin(values)))}: column {column} looks "
+            f"{table.origin}, {table.locate(int(np.nanargmin(values)))}: column {column} looks "
             f"like p-values ({positive.min():.2g}), where smaller is stronger. Call the column "
             'p_value; or, in a manifest, set stronger = "smaller" or "larger".'
         )
@@ -128,7 +129,7 @@ def _direction(table: Table, column: str, values: NDArray[np.floating]) -> str:
 
 
 def _strengths(
-    table: Table, values: NDArray[np.floating], stronger: str
+    table: RawTable, values: NDArray[np.floating], stronger: str
 ) -> tuple[NDArray[np.floating], NDArray[np.bool_]]:
     """Finite weights of which the larger is stronger, and which rows are edges at all."""
     kept = np.ones(len(values), bool)
@@ -154,3 +155,6 @@ def _strengths(
         )
         values = np.nan_to_num(values, nan=low, posinf=high, neginf=low)
     return values, kept
+
+
+EDGE_LIST = Format(name="edges", title="an edge list", holds="edges", read=read_edge_list)

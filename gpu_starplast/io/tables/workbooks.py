@@ -6,19 +6,20 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from typing import Any
 
 from gpu_starplast.dataset import limits
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.files import File, members
-from gpu_starplast.io.grids import read_rows
-from gpu_starplast.io.table import Table
-from gpu_starplast.names import suggest
+from gpu_starplast.io.tables.delimited import read_rows
+from gpu_starplast.io.tables.file import File, members
+from gpu_starplast.io.tables.table import RawTable
+from gpu_starplast.names import find_name, suggest
 
 
-def read_sheets(file: File, wanted: str | None) -> list[Table]:
+def read_sheets(file: File, wanted: str | None) -> list[RawTable]:
     """The table on each sheet that has cells, or on the one named."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
     origin = file.path.name
     with file.seekable() as stream:
         content = io.BytesIO(stream.read())
@@ -27,11 +28,11 @@ def read_sheets(file: File, wanted: str | None) -> list[Table]:
     content.seek(0)
     try:
         book = CalamineWorkbook.from_filelike(content)
-        names = [name for name in book.sheet_names if wanted in (None, name)]
-        if wanted and not names:
-            raise InputError(
-                f"{origin} has no sheet {wanted!r}. {suggest(wanted, book.sheet_names)}"
-            )
+        names = book.sheet_names
+        if wanted is not None:
+            if not (found := find_name(wanted, names)):
+                raise InputError(f"{origin} has no sheet {wanted!r}. {suggest(wanted, names)}")
+            names = [found]
         sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except CalamineError as error:
         raise InputError(f"{origin} cannot be read as a workbook: {error}") from None
@@ -46,7 +47,7 @@ def read_sheets(file: File, wanted: str | None) -> list[Table]:
     ]
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
+def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
     for line, row in enumerate(sheet.iter_rows(), start=1):
         # Whole numbers are stored as floats, and an Entrez id must not end in ".0".
         yield line, [repr(c).removesuffix(".0") if type(c) is float else str(c) for c in row]

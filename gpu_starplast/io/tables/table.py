@@ -3,32 +3,41 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from gpu_starplast.errors import InputError
-from gpu_starplast.io import headings
-from gpu_starplast.io.numbers import Numbers, as_numbers, is_numeric
-from gpu_starplast.names import suggest
+from gpu_starplast.io.tables import headings
+from gpu_starplast.io.tables.numbers import Numbers, as_numbers, is_numeric
+from gpu_starplast.names import find_name, suggest
 from gpu_starplast.numerics.lazy import lazy
 
 _UNNAMED = "column_"
 _SAMPLED = 500  # rows: enough that a few stray words do not pass for the column
 
 
+@dataclass(frozen=True, kw_only=True)
+class FileOptions:
+    """The manifest's keys that say where in a file its table is. `None` means not stated."""
+
+    sheet: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
-class Table:
-    """The cells of a file, sheet or frame."""
+class RawTable:
+    """The cells of a file, sheet or frame, before any column is given a meaning."""
 
     origin: str  # how messages name it
     cells: pa.Table
-    headed: bool = True
+    has_header: bool = True
     decimal: str = "."
     lines: Sequence[int] | NDArray[np.int64] | None = None  # of each row, if it came from text
-    sheet: str = ""  # set where a workbook has several
+    sheet: str = ""  # set where a file has several tables
     classes: tuple[str, ...] = ()  # columns whose type says that they are labels
+    content: Any = None  # what a format with its own layout could not put in cells
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -43,18 +52,17 @@ class Table:
         """Record something that was merged, left out or assumed."""
         self.notes.append(f"{self.origin}: {text}")
 
-    def place(self, row: int) -> str:
-        """Where a user finds a row."""
+    def locate(self, row: int) -> str:
+        """A row's line in the file, or its number, for a message."""
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
     def find(self, name: str) -> str:
         """The column that a user means, whatever its letter case and punctuation."""
         if self.cells.schema.get_field_index(name) >= 0:
             return name
-        alike = [each for each in self.names if headings.key(each) == headings.key(name)]
-        if len(alike) != 1:
-            raise InputError(f"{self.origin} has no column {name!r}. {suggest(name, self.names)}")
-        return alike[0]
+        if found := find_name(name, self.names, fold=headings.key):
+            return found
+        raise InputError(f"{self.origin} has no column {name!r}. {suggest(name, self.names)}")
 
     def numbers(self, name: str) -> Numbers:
         """A column as numbers."""
@@ -69,17 +77,17 @@ class Table:
         if len(self) and all(re.match(r"[A-Za-z]+_?\d", cell) for cell in glance):
             return False  # plainly ids
         sample = column.take(np.arange(0, len(self), max(1, len(self) // _SAMPLED)))
-        return as_numbers(sample.cast(pa.large_string()), self.decimal).mostly
+        return as_numbers(sample.cast(pa.large_string()), self.decimal).is_numeric
 
     def note_text_cells(self, found: dict[str, NDArray[np.intp]], outcome: str) -> None:
         """Record the words that stand in numeric columns, given their rows by column."""
         if count := sum(map(len, found.values())):
             name, row = next((name, int(rows[0])) for name, rows in found.items() if len(rows))
             cell = str(self.cells[name][row].as_py())[:40]
-            where = f"{cell!r} in column {name}, {self.place(row)}"
+            where = f"{cell!r} in column {name}, {self.locate(row)}"
             self.note(f"text cells among numbers, read as {outcome}: {count:,}, such as {where}.")
 
-    def keeping(self, rows: NDArray[np.bool_]) -> "Table":
+    def filter(self, rows: NDArray[np.bool_]) -> "RawTable":
         """The table with only these rows."""
         if rows.all():
             return self
@@ -88,7 +96,7 @@ class Table:
             lines = np.arange(len(self)) + (lines.start if lines else 1)
         return replace(self, cells=self.cells.filter(rows), lines=np.asarray(lines)[rows])
 
-    def without_row_numbers(self) -> "Table":
+    def without_row_numbers(self) -> "RawTable":
         """The table less a column that only counts its rows, as R and pandas write one."""
         names = self.names
         name = "__index_level_0__" if "__index_level_0__" in names else names[0]
@@ -107,7 +115,7 @@ class Table:
         counts_rows = values[0] in (0, 1) and (steps == 1).all() and (called_so or len(self) > 2)
         whole = called_so and (values == np.round(values)).all() and steps.all()
         genes_follow = headings.heads_genes(others[0]) or not self.holds_numbers(others[0])
-        if genes_follow and (counts_rows or (whole and self.headed and name.lower() != "id")):
+        if genes_follow and (counts_rows or (whole and self.has_header and name.lower() != "id")):
             if not called_so:
                 self.note(f"column {name} only counts the rows, and is left out.")
             return replace(self, cells=self.cells.drop_columns(name))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 from gpu_starplast.dataset.cells import EMPTY
-from gpu_starplast.io import headings
+from gpu_starplast.io.tables import headings
 
 Row = list[str]
 COMMENT = r"^(#($|[^A-Z]|[A-Z][^/!?]*$|[A-Z][a-z])|!|//|```)"  # but not #N/A or #REF!

@@ -1,7 +1,7 @@
-"""What a reader makes of a file: edges or gene rows, with genes still named as written."""
+"""What a reader makes of a file: edges, gene rows or sets, with genes still named as written."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,8 @@ _SERIAL_DATE = r"^[34]\d{4}(\.0)?$"  # days since 1900, for 1982 to 2036
 
 
 @dataclass(eq=False, kw_only=True)
-class Source:
-    """Gene names from one file, sheet or channel."""
+class ParsedInput:
+    """What was read from one file, sheet or channel. Subclasses add the data to its gene names."""
 
     origin: str
     names: pa.Array
@@ -40,6 +40,11 @@ class Source:
     def note(self, text: str) -> None:
         """Record something that was merged, left out or assumed."""
         self.notes.append(f"{self.origin}: {text}")
+
+    def common_fields(self) -> dict[str, Any]:
+        """The names, origin and notes, to make another kind of input from this one."""
+        common = {each.name: getattr(self, each.name) for each in fields(ParsedInput)}
+        return common | {"notes": list(self.notes)}
 
     def match(self, genes: Genes) -> NDArray[np.int32]:
         """The gene of each name, by any of its spellings; negative where there is no single one."""
@@ -79,7 +84,7 @@ class Source:
             self.note(f"rows with no gene name, left out: {blank:,}.")
         return numbers
 
-    def informative(self) -> pa.Array:
+    def names_with_data(self) -> pa.Array:
         """The names, missing where the file says nothing of a gene beyond naming it."""
         return self.names
 
@@ -89,13 +94,13 @@ class Source:
 
 
 @dataclass(eq=False, kw_only=True)
-class EdgeList(Source):
-    """Edges as places in `names`, in any order and perhaps repeated."""
+class EdgeList(ParsedInput):
+    """Edges as indices into `names`, in any order and perhaps repeated."""
 
     a: NDArray[np.int32]
     b: NDArray[np.int32]
     weights: NDArray[np.floating] | None = None  # finite; larger is stronger
-    doubtful: tuple[str, ...] = ()  # the first pair, where it may be headings
+    possible_header: tuple[str, ...] = ()  # the first pair, where it may be headings
     kind: Kind = "measured"
     overlapping: bool = False  # a pair is expected to recur with other weights
 
@@ -109,7 +114,7 @@ class EdgeList(Source):
             self.symbols = None if self.symbols is None else self.symbols.filter(used)
             self.aliases = tuple(each.filter(used) for each in self.aliases)
 
-    def informative(self) -> pa.Array:
+    def names_with_data(self) -> pa.Array:
         blank = flags(tidy(self.names).is_null())
         idle = self.a == self.b
         if blank.any():
@@ -139,7 +144,7 @@ class StoredColumns:
 
 
 @dataclass(eq=False, kw_only=True)
-class GeneRows(Source):
+class GeneRows(ParsedInput):
     """Measurements and labels, with one row for each of `names`."""
 
     columns: list[str] = field(default_factory=list)
@@ -149,17 +154,27 @@ class GeneRows(Source):
     group: str = ""  # the label by which genes are held out together
 
 
+@dataclass(eq=False, kw_only=True)
+class SetList(ParsedInput):
+    """Sets of genes. Membership `i` puts `names[members[i]]` in `set_names[sets[i]]`."""
+
+    set_names: pa.Array
+    sets: NDArray[np.int32]
+    members: NDArray[np.int32]
+
+
 class NothingMatches(InputError):
     """No name in a file or sheet is a gene of the dataset."""
 
 
-# Gives the gene table's genes, if there is one. Asking waits until that table has been read.
-Known = Callable[[], Genes | None]
+# Gives the gene table's genes or, without one, those of the files read so far. It may have to wait
+# for a large file, so a reader calls it only when it must.
+KnownGenes = Callable[[], Genes | None]
 Ends = tuple[pa.Array, NDArray[np.int32], NDArray[np.int32]]
 
 
 def shared_names(first: Any, second: Any) -> Ends:
-    """The distinct names in two columns, and each column as places among them."""
+    """The distinct names in two columns, and each column as indices into them."""
     (names_a, a), (names_b, b) = distinct(first), distinct(second)
     names, places = distinct(pa.concat_arrays([names_a, names_b]))
     return names, places.take(a), places[len(names_a) :].take(b)
