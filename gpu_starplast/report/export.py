@@ -20,9 +20,19 @@ Writer = Callable[[GeneGraph], Iterator[bytes]]
 
 
 def export_graph(graph: GeneGraph, path: str | Path) -> list[Path]:
-    """Write in the format that the suffix names: .graphml, .cx2 or .sif. Gives the files written.
+    """Write a graph for other tools. A failure leaves earlier files whole.
 
-    SIF holds no attributes, so two tables of them are written beside it.
+    Parameters
+    ----------
+    graph : GeneGraph
+        From `Space.graph`.
+    path : str or Path
+        Its suffix names the format: .graphml, .cx2 or .sif.
+
+    Returns
+    -------
+    list of Path
+        The files written. SIF holds no attributes, so two tables of them are written beside it.
     """
     writers = graph_writers(path)
     with ExitStack() as together:
@@ -32,7 +42,7 @@ def export_graph(graph: GeneGraph, path: str | Path) -> list[Path]:
 
 
 def graph_writers(path: str | Path) -> dict[Path, Writer]:
-    """By file. Also a way to refuse a bad path before the work that makes the graph."""
+    """Each file's writer. Commands call it early, to refuse a bad path before long work."""
     suffix = Path(path).suffix.lower()
     if suffix not in _FORMATS:
         raise InputError(f"Cannot tell a format from {path}. End it in {', '.join(_FORMATS)}.")
@@ -43,18 +53,18 @@ def graph_writers(path: str | Path) -> dict[Path, Writer]:
 
 
 def _sif(graph: GeneGraph) -> Iterator[bytes]:
-    genes, ends = graph.nodes["gene"], graph.ends
+    genes = graph.nodes["gene"]
     if len(broken := genes[genes.str.contains("[\t\r\n]")]):
         raise InputError(f"SIF cannot hold the gene id {broken.iloc[0]!r}. Write .graphml instead.")
-    lone = genes[~np.isin(np.arange(len(genes)), np.r_[ends.a, ends.b])]
-    yield from lines.rendered(graph.edges[["gene_a", "kind", "gene_b"]], _sif_lines)
+    lone = genes[~np.isin(graph.genes, np.r_[graph.pairs.a, graph.pairs.b])]
+    yield from lines.render_blocks(graph.edges[["gene_a", "kind", "gene_b"]], _sif_lines)
     # Readers split at spaces unless there is a tab in the file, so lone genes end in one.
-    yield from lines.rendered(lone.to_frame().assign(nothing=""), _sif_lines)
+    yield from lines.render_blocks(lone.to_frame().assign(nothing=""), _sif_lines)
 
 
 def _sif_lines(rows: pd.DataFrame) -> pa.Array:
-    cells = (lines.texts(column) for _, column in rows.items())
-    return lines.joined(lines.joined(*cells, between="\t"), "\n")
+    *others, last = (lines.cell_texts(column) for _, column in rows.items())
+    return lines.join(*others, lines.join(last, "\n"), between="\t")
 
 
 def _edge_table(graph: GeneGraph) -> Iterator[bytes]:
@@ -68,7 +78,7 @@ def _node_table(graph: GeneGraph) -> Iterator[bytes]:
     return separated(graph.nodes.drop(columns="gene"))
 
 
-# By suffix, then by what is added to the file's name.
+# For each suffix, the files to write: what is appended to the path, and the writer.
 _FORMATS: dict[str, dict[str, Writer]] = {
     ".graphml": {"": graphml},
     ".cx2": {"": cx2},

@@ -26,44 +26,47 @@ def cx2(graph: GeneGraph) -> Iterator[bytes]:
     edges = graph.edges.drop(columns=["gene_a", "gene_b"])
     frames = {"networkAttributes": network, "nodes": nodes, "edges": edges}
     aspects = {
-        "attributeDeclarations": _listed({name: _declared(each) for name, each in frames.items()}),
-        "networkAttributes": _listed(network.iloc[0].to_dict()),
+        "attributeDeclarations": _small_aspect(
+            {name: _declarations(each) for name, each in frames.items()}
+        ),
+        "networkAttributes": _small_aspect(network.iloc[0].to_dict()),
         "nodes": _elements(nodes),
         "edges": _elements(edges, s=ends.a, t=ends.b),
-        "visualProperties": _listed(_style()),
+        "visualProperties": _small_aspect(_style()),
     }
     counts = [{"name": n, "elementCount": len(frames[n]) if n in frames else 1} for n in aspects]
     yield b'[{"CXVersion":"2.0","hasFragments":false},\n'
-    for name, blocks in {"metaData": _listed(*counts), **aspects}.items():
+    for name, blocks in {"metaData": _small_aspect(*counts), **aspects}.items():
         yield f'{{"{name}":'.encode()
         yield from map(_ascii, blocks)
         yield b"},\n"
     yield b'{"status":[{"error":"","success":true}]}]\n'
 
 
-def _listed(*elements: dict[Any, Any]) -> Iterator[bytes]:
+def _small_aspect(*elements: dict[Any, Any]) -> Iterator[bytes]:
     yield json.dumps(elements, separators=(",", ":")).encode()
 
 
 def _elements(values: pd.DataFrame, **ends: Array) -> Iterator[bytes]:
+    """Nodes, or edges with their source `s` and target `t`. Attributes go under the key `v`."""
     numbers = pd.DataFrame({"id": range(len(values)), **ends})
     members = partial(lines.json_members, keep_missing=False)
 
     def render(rows: pd.DataFrame) -> pa.Array:
         own, attributes = rows.iloc[:, : numbers.shape[1]], rows.iloc[:, numbers.shape[1] :]
-        return lines.joined(",{", *members(own), ',"v":{', *members(attributes), "}}")
+        return lines.join(",{", *members(own), ',"v":{', *members(attributes), "}}")
 
-    return lines.json_list(pd.concat([numbers, values], axis=1), render)
+    return lines.json_array(pd.concat([numbers, values], axis=1), render)
 
 
 def _ascii(block: bytes) -> bytes:
-    """NDEx's own reader opens a file in the locale's encoding."""
+    """Escape all but ASCII, since NDEx's own reader opens a file in the locale's encoding."""
     if block.isascii():
         return block
     return re.sub(rb"[\x7f-\xff]+", lambda run: json.dumps(run[0].decode())[1:-1].encode(), block)
 
 
-def _declared(frame: pd.DataFrame) -> dict[Any, dict[str, str]]:
+def _declarations(frame: pd.DataFrame) -> dict[Any, dict[str, str]]:
     return {name: {"d": _TYPES.get(kind.kind, "string")} for name, kind in frame.dtypes.items()}
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpu_starplast.queries.graphs import GeneGraph
 from gpu_starplast.report import lines
@@ -14,11 +15,10 @@ _HEAD = (
     '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
 )
 _TYPES = {"f": "double", "b": "boolean"}
-# XML 1.0 has no way to write most controls, and a parser would turn the three blanks into others.
-_ESCAPES = dict.fromkeys(lines.CONTROLS + "\ufffe\uffff", "\N{REPLACEMENT CHARACTER}") | {
-    character: f"&#{ord(character)};" for character in '&<>"\t\n\r'
+# XML 1.0 cannot hold most controls. Tabs and line ends are escaped, or parsers would change them.
+_ESCAPES = dict.fromkeys([*range(32), 0xFFFE, 0xFFFF], "\N{REPLACEMENT CHARACTER}") | {
+    code: f"&#{code};" for code in b'&<>"\t\n\r'
 }
-_TRANSLATION = str.maketrans(_ESCAPES)
 
 
 def graphml(graph: GeneGraph) -> Iterator[bytes]:
@@ -27,8 +27,8 @@ def graphml(graph: GeneGraph) -> Iterator[bytes]:
     keys = "".join([*_keys("node", nodes.iloc[:, 1:]), *_keys("edge", edges.iloc[:, 2:])])
     name = _escape(graph.contents.name)
     yield f'{_HEAD}{keys}<graph id="{name}" edgedefault="undirected">\n'.encode()
-    yield from lines.rendered(nodes, partial(_elements, "node", 1))
-    yield from lines.rendered(edges, partial(_elements, "edge", 2))
+    yield from lines.render_blocks(nodes, partial(_elements, "node", 1))
+    yield from lines.render_blocks(edges, partial(_elements, "edge", 2))
     yield b"</graph>\n</graphml>\n"
 
 
@@ -42,16 +42,19 @@ def _elements(tag: str, attributes: int, frame: pd.DataFrame) -> pa.Array:
     """An element a row: the first columns give its XML attributes, and the rest its data."""
     parts = [f"<{tag}"]
     for name, column in frame.iloc[:, :attributes].items():
-        parts += lines.framed(f' {name}="', _cells(column), '"')
+        parts += lines.enclose(f' {name}="', _cells(column), '"')
     parts.append(">")
     for place, (_, column) in enumerate(frame.iloc[:, attributes:].items()):
-        parts += lines.framed(f'<data key="{tag[0]}{place}">', _cells(column), "</data>")
-    return lines.joined(*parts, f"</{tag}>\n")
+        parts += lines.enclose(f'<data key="{tag[0]}{place}">', _cells(column), "</data>")
+    return lines.join(*parts, f"</{tag}>\n")
 
 
 def _cells(column: pd.Series) -> pa.Array:
-    return lines.escaped(lines.arrow_texts(column), "".join(_ESCAPES), _escape)
+    cells = lines.cell_texts(column)
+    if column.dtype.kind in _TYPES:
+        return pc.ascii_lower(cells)  # XML spells True as true
+    return lines.escape(cells, '&<>"\ufffe\uffff', _escape)
 
 
 def _escape(text: str) -> str:
-    return text.translate(_TRANSLATION)
+    return text.translate(_ESCAPES)

@@ -1,8 +1,12 @@
-"""Tables as text, made a column at a time: Python takes seconds over a million rows."""
+"""Tables as lines of text, joined a column at a time by Arrow's string kernels.
+
+No ready writer fits. Arrow's CSV writer quotes every text, which breaks `cut` and `awk` on a TSV,
+or else refuses a text with a quote in it. pandas drops digits from JSON, and both it and the
+encoders that take Python objects add seconds to a table of all pairs.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +15,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cpu_fallback.threads import thread_map
+from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.pairs import spans
 
+# Makes one text of each row.
 Render = Callable[[pd.DataFrame], pa.Array]
+# A piece of every line: a text for each row, or one text for all.
+Piece = pa.Array | str
 
-# Rows that a thread turns into text at a time, and such parts held at once, which bounds memory.
-ROWS, PARTS = 2**13, 16
-CONTROLS = "".join(map(chr, range(32)))
+# The rows of one thread's block, and the blocks held in memory at once.
+BLOCK_ROWS, BLOCKS = 2**14, 8
 _TEXT = pa.large_string()
-_dumps = partial(json.dumps, ensure_ascii=False)
+_dumps = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def write_blocks(path: Path, blocks: Iterable[bytes]) -> None:
@@ -27,94 +34,95 @@ def write_blocks(path: Path, blocks: Iterable[bytes]) -> None:
         file.writelines(blocks)
 
 
-def rendered(frame: pd.DataFrame, render: Render) -> Iterator[bytes]:
-    """The texts that `render` makes, one a row, as blocks of UTF-8."""
-    parts = [frame.iloc[rows] for rows in spans(len(frame), ROWS)]
-    for some in spans(len(parts), PARTS):
-        yield from thread_map(lambda part: _bytes(render(part)), parts[some])
+def render_blocks(frame: pd.DataFrame, render: Render) -> Iterator[bytes]:
+    """The rendered rows, in order, as blocks of UTF-8."""
+    blocks = [frame.iloc[rows] for rows in spans(len(frame), BLOCK_ROWS)]
+    for some in spans(len(blocks), BLOCKS):
+        yield from thread_map(lambda block: _utf8(render(block))[0].tobytes(), blocks[some])
 
 
-def joined(*parts: pa.Array | str, between: str = "") -> pa.Array:
-    """Row by row; null where any part is."""
-    typed = (pa.scalar(p, _TEXT) if isinstance(p, str) else p for p in (*parts, between))
+def join(*pieces: Piece, between: str = "") -> pa.Array:
+    """The pieces joined row by row. A row is null where any of its pieces is."""
+    typed = (pa.scalar(p, _TEXT) if isinstance(p, str) else p for p in (*pieces, between))
     return pc.binary_join_element_wise(*typed)
 
 
-def framed(before: str, cells: pa.Array, after: str, *, missing: str = "") -> list[pa.Array | str]:
-    """Parts to join. For a null cell, `missing` stands in place of all three."""
+def enclose(before: str, cells: pa.Array, after: str, *, missing: str = "") -> list[Piece]:
+    """Pieces that put each cell between two texts, or give `missing` alone for a null cell."""
     if cells.null_count:
-        return [joined(before, cells, after).fill_null(missing)]
+        return [join(before, cells, after).fill_null(missing)]
     return [before, cells, after]
 
 
-def arrow_texts(column: pd.Series) -> pa.Array:
-    """Each cell as Arrow writes it, and null for a missing one."""
+def cell_texts(column: pd.Series) -> pa.Array:
+    """Each cell as Python's `str` writes it, and null for a missing one."""
+    if not (column.dtype == np.float64 or column.dtype.kind in "iu" or _is_text(column)):
+        return pa.array(list(map(str, column.to_numpy())), _TEXT, np.asarray(column.isna()))
     cells = pa.array(column).cast(_TEXT)
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    if column.dtype != np.float64:
+        return cells
+    # Arrow writes the same digits, but spells exponents its own way and writes 1.0 as an integer.
+    size = np.abs(column.to_numpy())
+    differs = (size < 1e-4) | (size > 1e9) | (size == np.floor(size))
+    return rewrite(cells, differs, lambda text: str(float(text)))
 
 
-def texts(column: pd.Series) -> pa.Array:
-    """Each cell as `str` writes it, and null for a missing one."""
-    if column.dtype == np.float64:
-        # Arrow writes the same digits, but has its own ways with exponents and whole numbers.
-        size = np.abs(column.to_numpy())
-        other = (size < 1e-4) | (size > 1e9) | (size == np.floor(size))
-        pythons = _array(map(str, column[other].tolist()))
-        return pc.replace_with_mask(arrow_texts(column), other, pythons)
-    if isinstance(column.dtype, pd.StringDtype) or column.dtype.kind in "iu":
-        return arrow_texts(column)
-    return pa.array(list(map(str, column.array)), _TEXT, np.asarray(column.isna()))
+def escape(cells: pa.Array, special: str, escaped: Callable[[str], str]) -> pa.Array:
+    """Apply `escaped` to the cells that may hold a control or one of the `special` characters."""
+    data, offsets = _utf8(cells)
+    found = data < ord(" ")
+    for first_byte in {character.encode()[0] for character in special}:
+        found |= data == first_byte
+    return rewrite(cells, np.diff(np.searchsorted(np.flatnonzero(found), offsets)) > 0, escaped)
 
 
-def escaped(cells: pa.Array, special: str, escape: Callable[[str], str]) -> pa.Array:
-    """With `escape` applied to the cells that hold any of the `special` characters."""
-    # A search of all the bytes at once is many times quicker than one of each cell.
-    whole = _bytes(cells)
-    found = [rf"\x{{{ord(each):x}}}" for each in special if each.encode() in whole]
-    return rewritten(cells, "|".join(found), escape) if found else cells
+def first_bytes(cells: pa.Array) -> Array:
+    """The first byte of each cell, or any byte for an empty one."""
+    data, offsets = _utf8(cells)
+    return data.take(offsets[:-1], mode="clip") if len(data) else np.zeros(len(cells), np.uint8)
 
 
-def rewritten(cells: pa.Array, pattern: str, rewrite: Callable[[str], str]) -> pa.Array:
-    """With `rewrite` applied to the cells in which the regular expression is found."""
-    chosen = pc.match_substring_regex(cells, pattern).fill_null(False)
-    if not chosen.true_count:
+def rewrite(cells: pa.Array, chosen: Array, function: Callable[[str], str]) -> pa.Array:
+    """Apply `function` to the cells that the mask picks, once for each distinct text."""
+    if not chosen.any():
         return cells
     old = cells.filter(chosen).dictionary_encode()
-    new = _array(map(rewrite, old.dictionary.to_pylist()))
+    new = pa.array(list(map(function, old.dictionary.to_pylist())), _TEXT)
     return pc.replace_with_mask(cells, chosen, new.take(old.indices))
 
 
-def json_list(frame: pd.DataFrame, render: Render) -> Iterator[bytes]:
-    """A JSON array with the value that `render` makes of each row, behind a comma."""
-    blocks = rendered(frame, render)
+def json_array(frame: pd.DataFrame, render: Render) -> Iterator[bytes]:
+    """A JSON array of the rendered rows, each of which must start with a comma."""
+    blocks = render_blocks(frame, render)
     yield b"[" + next(blocks, b"")[1:]
     yield from blocks
     yield b"]"
 
 
-def json_members(frame: pd.DataFrame, *, keep_missing: bool) -> list[pa.Array | str]:
-    """Parts to join: `"name":value` for each column, with commas. The first is always kept."""
-    parts: list[pa.Array | str] = []
+def json_members(frame: pd.DataFrame, *, keep_missing: bool) -> list[Piece]:
+    """Pieces that give `"name":value` for each column. The first column is never left out."""
+    pieces: list[Piece] = []
     for name, column in frame.items():
-        key, quote = f"{',' * bool(parts)}{_dumps(str(name))}:", ""
-        if isinstance(column.dtype, pd.StringDtype):
-            values = escaped(texts(column), CONTROLS + '"\\', lambda text: _dumps(text)[1:-1])
-            quote = '"'
+        key, quote = f"{',' if pieces else ''}{_dumps(str(name))}:", ""
+        if _is_text(column):
+            values, quote = escape(cell_texts(column), '"\\', lambda text: _dumps(text)[1:-1]), '"'
         elif column.dtype.kind in "iuf":
-            values = texts(column.where(np.isfinite(column)))
+            values = cell_texts(column.where(np.isfinite(column)))
         else:
             plain = json.loads(column.to_json(orient="values", double_precision=15))
-            values = _array(map(_dumps, plain))
-        missing = key + "null" if keep_missing or not parts else ""
-        parts += framed(key + quote, values, quote, missing=missing)
-    return parts
+            values = pa.array(list(map(_dumps, plain)), _TEXT)
+        missing = key + "null" if keep_missing or not pieces else ""
+        pieces += enclose(key + quote, values, quote, missing=missing)
+    return pieces
 
 
-def _array(cells: Iterable[str]) -> pa.Array:
-    return pa.array(list(cells), _TEXT)
+def _is_text(column: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(column) == "string"
 
 
-def _bytes(cells: pa.Array) -> bytes:
+def _utf8(cells: pa.Array) -> tuple[Array, Array]:
+    """The bytes of all cells, and the offsets at which each starts and the last one ends."""
     _, offsets, data = cells.buffers()
-    start, stop = np.frombuffer(offsets, np.int64)[[cells.offset, cells.offset + len(cells)]]
-    return data[start:stop].to_pybytes()
+    offsets = np.frombuffer(offsets, np.int64)[cells.offset : cells.offset + len(cells) + 1]
+    return np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]

@@ -9,27 +9,38 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable, replacing
 from gpu_starplast.report import lines
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain number or a lone sign.
-_FORMULA = r"^[\s\v\pZ]*[=@+-]"
+_FORMULA = re.compile(r"\s*[=@+-]")
 _NUMBER = re.compile(r"\s*[+-](?:(?:\d*\.)?\d+(?:[eE][+-]?\d+)?)?\s*", re.ASCII)
+# By byte: a cell that starts with an ASCII letter or digit is no formula, and is not examined.
+_MAY_START_FORMULA = np.array([not bytes([byte]).isalnum() for byte in range(256)])
 # A sheet's rows, less the header.
 SHEET_ROWS = 2**20 - 1
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
-    """Write in the format that the suffix names."""
+    """Write a table. A failure leaves an earlier file whole.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        The table. Its index is not written.
+    path : str or Path
+        Its suffix names the format: .csv, .tsv, .parquet, .json or .xlsx.
+    """
     write = table_writer(path)
     with replacing(path) as scratch:
         write(frame, scratch)
 
 
 def table_writer(path: str | Path) -> Callable[[pd.DataFrame, Path], None]:
-    """Also a way to refuse a bad path before the work that fills the table."""
+    """The writer for a path. Commands call it early, to refuse a bad path before long work."""
     suffix = Path(path).suffix.lower().lstrip(".")
     if suffix not in _WRITERS:
         raise InputError(f"Cannot tell a format from {path}. End it in .{', .'.join(_WRITERS)}.")
@@ -41,26 +52,33 @@ def separated(frame: pd.DataFrame, separator: str = "\t") -> Iterator[bytes]:
     """CSV or TSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     header = pd.DataFrame([frame.columns.map(str)], dtype=object)
     for part in (header, frame):
-        yield from lines.rendered(part, partial(_rows, separator))
+        yield from lines.render_blocks(part, partial(_rows, separator))
 
 
 def _rows(separator: str, frame: pd.DataFrame) -> pa.Array:
-    cells = [_cells(separator, column) for _, column in frame.items()]
-    rows = lines.joined(*cells, between=separator)
-    # Readers skip an empty line.
-    return lines.joined(rows if cells[1:] else lines.rewritten(rows, "^$", _quoted), "\n")
+    *others, last = (_cells(separator, column) for _, column in frame.items())
+    if not others:
+        # Readers skip an empty line, so a lone empty cell is quoted.
+        last = pc.replace_substring_regex(last, "^$", '""')
+    return lines.join(*others, lines.join(last, "\n"), between=separator)
 
 
 def _cells(separator: str, column: pd.Series) -> pa.Array:
-    cells = lines.texts(column).fill_null("")
+    cells = lines.cell_texts(column).fill_null("")
     if pd.api.types.is_numeric_dtype(column):
         return cells
-    cells = lines.rewritten(cells, _FORMULA, lambda t: t if _NUMBER.fullmatch(t) else f"'{t}")
-    return lines.escaped(cells, separator + '"\n\r', _quoted)
+    cells = lines.rewrite(cells, _MAY_START_FORMULA[lines.first_bytes(cells)], _guard_formula)
+    return lines.escape(cells, separator + '"', partial(_quote, separator))
 
 
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
+def _guard_formula(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _quote(separator: str, text: str) -> str:
+    if separator in text or '"' in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
@@ -71,9 +89,9 @@ def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
 
 def _write_json(frame: pd.DataFrame, path: Path) -> None:
     def records(rows: pd.DataFrame) -> pa.Array:
-        return lines.joined(",{", *lines.json_members(rows, keep_missing=True), "}")
+        return lines.join(",{", *lines.json_members(rows, keep_missing=True), "}")
 
-    lines.write_blocks(path, lines.json_list(frame, records))
+    lines.write_blocks(path, lines.json_array(frame, records))
 
 
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:

@@ -12,6 +12,7 @@ from gpu_starplast.report import lines, tables
 from gpu_starplast.report.tables import write_table
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1+1", "\t=1+1", "-1+2", "-1.5+2", "+E1", "-2*3"]
+FORMULAS += ["\N{NO-BREAK SPACE}=1", "\N{IDEOGRAPHIC SPACE}@A1"]
 ORDINARY = [
     *("GRA17", "3'-5' exonuclease", 'the "A" form', "a, b; c\td", "α-tubulin", "a=b", "x@y"),  # noqa: RUF001
     *("-", "+", "-1.5", "+2", "-1e-5", "two\nlines", "one\r=1+1", "https://example.org", "007"),
@@ -74,7 +75,7 @@ def awkward_table(seed, rows=200):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("separator", ",\t")
 def test_text_is_what_pandas_writes(seed, separator, monkeypatch):
-    monkeypatch.setattr(lines, "ROWS", 7)
+    monkeypatch.setattr(lines, "BLOCK_ROWS", 7)
     frame = awkward_table(seed).assign(far=np.inf, single=np.float32(0.1))
     for part in (frame, frame[:0], frame.iloc[:, :1], pd.concat([frame[50:60], frame[:9]])):
         expected = part.to_csv(sep=separator, index=False, lineterminator="\n")
@@ -83,7 +84,7 @@ def test_text_is_what_pandas_writes(seed, separator, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_json_gives_every_cell_back_exactly(seed, tmp_path, monkeypatch):
-    monkeypatch.setattr(lines, "ROWS", 7)
+    monkeypatch.setattr(lines, "BLOCK_ROWS", 7)
     frame = awkward_table(seed)
     write_table(frame.assign(far=np.inf), tmp_path / "table.json")
     expected = frame.astype(object).where(frame.notna(), None).assign(far=None)
