@@ -8,6 +8,7 @@ encoders that take Python objects add seconds to a table of all pairs.
 import json
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from gpu_starplast.numerics.pairs import spans
 # Makes one text of each row.
 Render = Callable[[pd.DataFrame], pa.Array]
 # A piece of every line: a text for each row, or one text for all.
-Piece = pa.Array | str
+Piece: TypeAlias = pa.Array | str
 
 # The rows of one thread's block, and the blocks held in memory at once.
 BLOCK_ROWS, BLOCKS = 2**14, 8

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,14 +13,13 @@ import pyarrow.compute as pc
 from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable, replacing
 from gpu_starplast.report import lines
+from gpu_starplast.report.tables_xlsx import write_workbook
 
 # A spreadsheet runs a cell that starts like this, unless it is a plain number or a lone sign.
 _FORMULA = re.compile(r"\s*[=@+-]")
 _NUMBER = re.compile(r"\s*[+-](?:(?:\d*\.)?\d+(?:[eE][+-]?\d+)?)?\s*", re.ASCII)
 # By byte: a cell that starts with an ASCII letter or digit is no formula, and is not examined.
 _MAY_START_FORMULA = np.array([not bytes([byte]).isalnum() for byte in range(256)])
-# A sheet's rows, less the header.
-SHEET_ROWS = 2**20 - 1
 
 
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
@@ -94,41 +92,10 @@ def _write_json(frame: pd.DataFrame, path: Path) -> None:
     lines.write_blocks(path, lines.json_array(frame, records))
 
 
-def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
-    if len(frame) > SHEET_ROWS:
-        raise InputError(
-            f"A sheet holds {SHEET_ROWS:,} rows, not {len(frame):,}. Write .tsv instead."
-        )
-    from xlsxwriter import Workbook
-
-    # Not `to_excel`, which spends as long again on styling each cell.
-    columns = [[name, *_for_sheet(column)] for name, column in frame.items()]
-    with path.open("wb") as file, Workbook(file) as workbook:
-        sheet = workbook.add_worksheet()
-        sheet.add_write_handler(str, _write_as_text)
-        sheet.freeze_panes(1, 0)
-        for row, cells in enumerate(zip(*columns, strict=True)):
-            sheet.write_row(row, 0, cells)
-
-
-def _for_sheet(column: pd.Series) -> list[Any]:
-    """In Python's own types. A sheet has no number for infinity."""
-    cells = column.astype(object).where(column.notna(), None).tolist()
-    plain = (cell.item() if isinstance(cell, np.generic) else cell for cell in cells)
-    return [str(cell) if cell in (np.inf, -np.inf) else cell for cell in plain]
-
-
-def _write_as_text(sheet: Any, row: int, column: int, text: str, *_: Any) -> int:
-    """Left to itself, the sheet would turn some text into formulas, links or its own markup."""
-    if text.startswith("<r>") and text.endswith("</r>"):
-        return sheet.write_rich_string(row, column, text[0], text[1], text[2:])
-    return sheet.write_string(row, column, text) if text else 0
-
-
 _WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
     "csv": lambda frame, path: lines.write_blocks(path, separated(frame, ",")),
     "tsv": lambda frame, path: lines.write_blocks(path, separated(frame)),
     "parquet": _write_parquet,
     "json": _write_json,
-    "xlsx": _write_workbook,
+    "xlsx": write_workbook,
 }

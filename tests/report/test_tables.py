@@ -2,13 +2,15 @@
 
 import csv
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import gpu_starplast as gs
-from gpu_starplast.report import lines, tables
+from gpu_starplast.report import lines, tables, tables_xlsx
 from gpu_starplast.report.tables import write_table
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1+1", "\t=1+1", "-1+2", "-1.5+2", "+E1", "-2*3"]
@@ -100,11 +102,48 @@ def test_a_workbook_holds_all_text_as_plain_text(tmp_path):
     assert {(cell.data_type, cell.hyperlink) for cell in column} == {("s", None)}
 
 
+@pytest.mark.parametrize("letters", ["GRA17, ", "𝛃a"])
+def test_text_too_long_for_a_cell_continues_on_the_right(letters, tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    texts = ["short", letters * 20_000, "x" * 32_767, "y" * 32_768]
+    write_table(pd.DataFrame({"genes": texts, "n": range(4), "last": "z"}), tmp_path / "t.xlsx")
+    header, *rows = openpyxl.load_workbook(tmp_path / "t.xlsx").active.values
+    assert header[:5] == ("genes", "n", "last", "genes (part 2)", "genes (part 3)")
+    assert [row[1:3] for row in rows] == [(n, "z") for n in range(4)]
+    parts = [list(filter(None, (row[0], *row[3:]))) for row in rows]
+    assert list(map("".join, parts)) == texts and len(parts[2]) == 1
+    assert max(len(part.encode("utf-16-le")) // 2 for row in parts for part in row) == 32_767
+
+
+FULL_DISK = """
+import resource, sys, pandas as pd
+from gpu_starplast import InputError
+from gpu_starplast.report.tables import write_table
+resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+for path in sys.argv[1:]:
+    try:
+        write_table(pd.DataFrame({"x": [n / 7 for n in range(5000)]}), path)
+    except InputError as error:
+        print(error)
+"""
+
+
+def test_a_full_disk_gives_a_message_and_leaves_the_earlier_file(tmp_path):
+    pytest.importorskip("resource")
+    paths = [tmp_path / f"table.{suffix}" for suffix in READERS]
+    for path in paths:
+        path.write_text("earlier")
+    command = [sys.executable, "-B", "-c", FULL_DISK, *paths]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert not run.stderr and all(f"Cannot write {path}: " in run.stdout for path in paths)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"] * len(paths)
+
+
 def test_a_table_too_long_for_a_sheet_leaves_the_earlier_file(tmp_path):
     path = tmp_path / "table.xlsx"
     path.write_text("earlier")
     with pytest.raises(gs.InputError, match=r"Write \.tsv"):
-        write_table(pd.DataFrame({"n": np.arange(tables.SHEET_ROWS + 1)}), path)
+        write_table(pd.DataFrame({"n": np.arange(tables_xlsx.SHEET_ROWS + 1)}), path)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
 
 
