@@ -1,7 +1,7 @@
 """The loops behind a minimum cycle basis, for many graphs numbered one after another.
 
-Graph `g` has the nodes from `starts[g]` to `starts[g + 1]`, which `order` lists hubs first.
-`offsets`, `partners` and `edges` give each node's neighbours and the numbers of those edges.
+Graph `g` has the nodes from `starts[g]` to `starts[g + 1]`, which `order` lists by falling
+degree. `offsets` and `partners` are the CSR adjacency, and `edges` numbers the edge of each entry.
 """
 
 import numpy as np
@@ -27,12 +27,14 @@ def plan_search(
 ) -> None:
     """Zero the `codes` of a spanning forest, count the other edges and choose the roots.
 
-    Nodes are deleted in `order`, each along with whatever it leaves dangling. `last_root` is the
-    place in `order` of the deletion that takes a node: no later search for cycles needs it.
+    Nodes are deleted in `order`, each together with the nodes that are then on no cycle.
+    `last_root` is the place in `order` of the deletion that removes each node. Searches from later
+    roots skip that node.
     """
     for graph in range(start, stop):
         first, size = starts[graph], starts[graph + 1] - starts[graph]
         queue, left = np.empty(size, np.int64), np.full(size, -1, np.int64)
+        # A breadth-first spanning forest. `left` becomes each node's number of neighbours.
         head = tail = trees = 0
         for seed in order[first : first + size]:
             if left[seed - first] < 0:
@@ -50,6 +52,7 @@ def plan_search(
                 head += 1
         betti[graph] = (offsets[first + size] - offsets[first]) // 2 - size + trees
 
+        # Delete each root in turn, and after it all nodes left with fewer than two neighbours.
         head = tail = 0
         for node in range(first, first + size):
             if left[node - first] < 2:
@@ -88,13 +91,16 @@ def basis_length(
 ) -> None:
     """The total length of a minimum cycle basis, or OUT_OF_ROOM where it needs more `words`.
 
-    Every cycle is a sum of cycles, no longer than itself, that one edge closes in the
-    breadth-first tree of its first root. These are taken greedily, shortest first.
+    This is Horton's algorithm. The candidates are the cycles that one edge closes in the
+    breadth-first tree of a root. They are taken shortest first, if independent of those taken.
 
-    Each edge outside the forest starts as an unknown over GF(2), and each cycle taken is an
-    equation that removes one. An edge gets a row of bits only when an equation names it, so rows
-    stay narrow. Its code is a random linear hash of its value: the codes around a cycle cancel
-    when those already taken span it, and otherwise with a chance of 2**-63.
+    Independence is tested by Gaussian elimination over GF(2). Each edge outside the spanning
+    forest is an unknown, and each cycle taken is an equation that eliminates one. An edge gets a
+    row of `words` 64-bit words only once an equation names it, which keeps the rows narrow.
+
+    Most candidates are rejected without reading a row. An edge's code is a random linear hash of
+    its row, so the codes around a dependent cycle XOR to 0. Those around an independent cycle do
+    so with a chance of 2**-63.
     """
     for graph in chosen[start:stop]:
         first, size, rank = starts[graph], starts[graph + 1] - starts[graph], betti[graph]
@@ -107,21 +113,22 @@ def basis_length(
         queue, depth = np.empty(size, np.int64), np.full(size, -1, np.int64)
         parent, via = np.empty(size, np.int64), np.empty(size, np.int64)
         path_code, cycle = np.empty(size, np.int64), np.empty(2 * size, np.int64)
-        due = np.full(size, 3, np.int64)  # the next length at which each root may have news
+        # No independent cycle through a root is shorter than this, so it can wait until then.
+        next_length = np.full(size, 3, np.int64)
         length, total = 3, 0
 
         while rank > 0:
-            soonest = NEVER
+            shortest = NEVER
             for place in range(first, first + size):
                 if rank == 0 or last_root[order[place]] != place:
                     continue
                 root = order[place] - first
-                if due[root] > length:
-                    soonest = min(soonest, due[root])
+                if next_length[root] > length:
+                    shortest = min(shortest, next_length[root])
                     continue
-                queue[0], depth[root], path_code[root], due[root] = root, 0, 0, NEVER
+                queue[0], depth[root], path_code[root], next_length[root] = root, 0, 0, NEVER
                 head, tail = 0, 1
-                while head < tail and rank > 0 and 2 * depth[queue[head]] + 1 < due[root]:
+                while head < tail and rank > 0 and 2 * depth[queue[head]] + 1 < next_length[root]:
                     node = queue[head]
                     head += 1
                     for entry in range(offsets[first + node], offsets[first + node + 1]):
@@ -146,7 +153,7 @@ def basis_length(
                         if code == 0:
                             continue
                         if steps > length:
-                            due[root] = min(due[root], steps)
+                            next_length[root] = min(next_length[root], steps)
                             continue
                         rank, total = rank - 1, total + steps
 
@@ -205,6 +212,6 @@ def basis_length(
                         live_count = kept
                 for node in queue[:tail]:
                     depth[node] = -1
-                soonest = min(soonest, due[root])
-            length = soonest
+                shortest = min(shortest, next_length[root])
+            length = shortest
         out[graph] = total

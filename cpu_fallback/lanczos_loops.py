@@ -12,18 +12,18 @@ def lanczos_steps(
     offsets: Array,
     partners: Array,
     scale: Array,
-    removed: Array,
+    deflated: Array,
     floor: float,
     state: Array,
     diagonal: Array,
-    beside: Array,
+    off_diagonal: Array,
     weights: Array,
 ) -> None:
-    """Extend the tridiagonal matrix, until an entry `beside` its diagonal falls below `floor`.
+    """Extend the tridiagonal matrix, until an off-diagonal entry falls below `floor`.
 
-    The operator is the Laplacian minus `removed.T @ removed`; `scale` is degree ** -0.5, or 0.
-    The rows of `state` are the current vector, the one before times its entry of `beside`, and
-    the sum of the vectors so far times their `weights`.
+    The operator is the Laplacian minus `deflated.T @ deflated`; `scale` is degree ** -0.5, or 0.
+    The three rows of `state` are the current Lanczos vector, the previous one times its
+    off-diagonal entry, and the sum of all vectors so far times their `weights`.
     """
     current, earlier, total = state[0], state[1], state[2]
     size = len(current)
@@ -37,12 +37,12 @@ def lanczos_steps(
             for entry in range(np.uint32(offsets[node]), np.uint32(offsets[node + 1])):
                 around += scaled[np.uint32(partners[entry])]
             image[node] = (scale[node] > 0) * current[node] - scale[node] * around - earlier[node]
-        for known in range(len(removed)):
+        for known in range(len(deflated)):
             overlap = 0.0
             for node in range(size):
-                overlap += removed[known, node] * current[node]
+                overlap += deflated[known, node] * current[node]
             for node in range(size):
-                image[node] -= overlap * removed[known, node]
+                image[node] -= overlap * deflated[known, node]
         along = square = 0.0
         for node in range(size):
             along += image[node] * current[node]
@@ -50,7 +50,7 @@ def lanczos_steps(
             image[node] -= along * current[node]
             square += image[node] * image[node]
         norm = square**0.5
-        diagonal[step], beside[step] = along, norm
+        diagonal[step], off_diagonal[step] = along, norm
         if norm < floor:
             return
         for node in range(size):

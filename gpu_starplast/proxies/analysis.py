@@ -16,13 +16,13 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.proxies.collection import GraphCollection, is_graph
 from gpu_starplast.proxies.defaults import RESAMPLES, SEED
-from gpu_starplast.proxies.measurement import Measurement, check_classes, measure
+from gpu_starplast.proxies.measurement import CollectionResult, check_classes, measure
 from gpu_starplast.proxies.outcomes import Outcomes, read_outcomes
 from gpu_starplast.proxies.sources import load_collection
-from gpu_starplast.proxies.tracking import Tracking, track
+from gpu_starplast.proxies.tracking import OutcomeResult, track
 
 # Past this, more resamples change nothing that is reported.
-MOST_RESAMPLES = 1_000_000
+MAX_RESAMPLES = 1_000_000
 
 CAUTION = (
     "These are structural proxies, not mechanisms: only the Betti number is a topological "
@@ -34,8 +34,8 @@ CAUTION = (
 class ProxyAnalysis:
     """What `compare_proxies` found."""
 
-    collections: tuple[Measurement, ...]
-    outcomes: tuple[Tracking, ...]
+    collections: tuple[CollectionResult, ...]
+    outcomes: tuple[OutcomeResult, ...]
     resamples: int
     seed: int
     backend: str
@@ -87,12 +87,21 @@ def compare_proxies(
 ) -> ProxyAnalysis:
     """How well each structural proxy separates the classes, and whether it tracks any outcome.
 
-    `collections` is anything that `load_collection` takes, a list of those, or a mapping from
-    names to them. `outcomes` is a table with a row for each collection and a column for each
-    outcome. `resamples=0` leaves out the intervals and p-values.
+    Parameters
+    ----------
+    collections : collection, list or mapping
+        Anything that `load_collection` takes, a list of those, or a mapping from names to them.
+    outcomes : path, DataFrame or mapping, optional
+        A table with a row for each collection and a column for each outcome.
+    resamples : int
+        Draws for the intervals and p-values. 0 leaves those out.
+    seed : int
+        Decides every random draw.
+    backend : str
+        "auto", "rapids", "cupy" or "numpy".
     """
-    if not isinstance(resamples, Integral) or not 0 <= resamples <= MOST_RESAMPLES:
-        raise InputError(f"resamples must be from 0 to {MOST_RESAMPLES:,}, not {resamples!r}.")
+    if not isinstance(resamples, Integral) or not 0 <= resamples <= MAX_RESAMPLES:
+        raise InputError(f"resamples must be from 0 to {MAX_RESAMPLES:,}, not {resamples!r}.")
     engine, resamples, loaded = get_backend(backend), int(resamples), _load(collections)
     known = pd.DataFrame()
     if outcomes is not None:
@@ -106,7 +115,7 @@ def compare_proxies(
 
 
 def _load(given: Any) -> list[GraphCollection]:
-    """Read and check them all, before the work on any begins."""
+    """Read and check every collection, so that a bad one is refused before any long work."""
     if isinstance(given, Mapping):
         loaded = [load_collection(source, name=str(name)) for name, source in given.items()]
     else:

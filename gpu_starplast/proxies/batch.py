@@ -1,4 +1,4 @@
-"""A whole collection on a backend, as one graph with many parts."""
+"""A whole collection on a backend, as the disjoint union of its graphs."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +16,7 @@ from gpu_starplast.proxies.collection import GraphCollection
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Arrays live on the backend, except where they are said to be the host's."""
+    """Arrays live on the backend, except `host_sizes` and those of `collection`."""
 
     collection: GraphCollection
     backend: Backend
@@ -58,44 +58,41 @@ class Batch:
         return self.edge_starts[1:] - self.edge_starts[:-1]
 
     @lazy
-    def owner(self) -> Array:
+    def node_graphs(self) -> Array:
         """The graph of each node."""
         return expand(self.xp, self.starts[:-1], self.sizes)[0]
 
     @lazy
     def entry_nodes(self) -> Array:
-        """For each entry of `graph.partners`, the node whose partner it is."""
+        """The row of each entry in the CSR adjacency `graph`."""
         return expand(self.xp, self.graph.offsets[:-1], self.graph.degrees)[0]
 
     @lazy
-    def hubs_first(self) -> Array:
+    def nodes_by_degree(self) -> Array:
         """Each graph's nodes by falling degree. Node counts and degrees fit in 16 bits."""
-        firsts = self.starts[self.owner]
+        firsts = self.starts[self.node_graphs]
         within = self.xp.arange(len(firsts)) - firsts
-        keys = self.owner << 32 | (0xFFFF - self.graph.degrees) << 16 | within
+        keys = self.node_graphs << 32 | (0xFFFF - self.graph.degrees) << 16 | within
         return firsts + (self.xp.sort(keys) & 0xFFFF)
 
-    def per_graph(self, values: Array) -> Array:
-        """The sum over each graph of an integer for each node."""
+    def sum_by_graph(self, values: Array) -> Array:
+        """The sum of an integer for each node, over each graph."""
         return sum_ranges(self.xp, values, self.starts)
 
-    def alike(self, chosen: NDArray[np.bool_]) -> list[tuple[Array, int]]:
-        """The graphs that the host's mask picks, in lots for `matrices`, each with its width."""
-        # Few widths keep launches few; steps of at most a quarter keep padding small.
+    def group_by_width(self, chosen: NDArray[np.bool_]) -> list[tuple[Array, int]]:
+        """The graphs that a host mask picks, in groups of similar size, each with its width."""
+        # Rounding sizes up by at most a quarter gives few groups and little padding.
         step = np.maximum(4, 2 ** (np.frexp(self.host_sizes)[1] - 3.0)).astype(np.int64)
         widths = -(-self.host_sizes // step) * step
-        lots = []
+        groups = []
         for width in np.unique(widths[chosen])[::-1].tolist():
             graphs = self.xp.asarray(np.flatnonzero(chosen & (widths == width)))
             parts = spans(len(graphs), self.backend.batch // width**2)
-            lots += [(graphs[part], width) for part in parts]
-        return lots
+            groups += [(graphs[part], width) for part in parts]
+        return groups
 
     def matrices(self, graphs: Array, width: int, weights: Array) -> Array:
-        """A stack of symmetric matrices that hold a weight for each edge.
-
-        Padding comes first, where LAPACK skips it.
-        """
+        """A stack of symmetric matrices with a weight for each edge, padded at the top left."""
         slot, edges = expand(self.xp, self.edge_starts[graphs], self.edge_counts[graphs])
         shift = (width - self.starts[graphs + 1])[slot]
         a, b, values = self.edges.a[edges] + shift, self.edges.b[edges] + shift, weights[edges]

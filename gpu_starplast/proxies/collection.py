@@ -14,9 +14,9 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.numerics.pairs import Pairs
 
 # The exact cycle basis and spectrum of one graph can take time quadratic in its nodes.
-MOST_NODES = 50_000
+MAX_NODES = 50_000
 # Ten times the largest social collection of TUDataset; the work takes about 100 bytes an edge.
-MOST_EDGES = 2**27
+MAX_EDGES = 2**27
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,25 +54,39 @@ class GraphCollection:
         ids: Any = None,
         notes: Iterable[str] = (),
     ) -> "GraphCollection":
-        """From the nodes in each graph, and edges between nodes numbered from 0 through them all.
+        """Make a collection from arrays. Direction, repeats and self-loops are ignored.
 
-        Direction and repeats are ignored, and self-loops dropped.
+        Parameters
+        ----------
+        name : str
+            The collection's name in tables and messages.
+        sizes : array of int
+            The number of nodes in each graph.
+        a, b : array of int
+            The ends of each edge. Nodes are numbered from 0 through all the graphs.
+        labels, ids : array, optional
+            The class and the name of each graph.
+        notes : iterable of str
+            Remarks to show with the results.
         """
         sizes, a, b = (np.asarray(each, dtype=np.int64) for each in (sizes, a, b))
         ids = pd.RangeIndex(len(sizes)) if ids is None else pd.Index(ids)
         _check_sizes(name, sizes, ids)
-        owner = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        low, high = np.minimum(a, b), np.maximum(a, b)
-        if len(a) and (low.min() < 0 or high.max() >= len(owner)):
-            raise InputError(f"{name}: edges must join nodes from 0 to {len(owner) - 1}.")
-        keys, notes = low << 32 | high, list(notes)
-        if (loops := low == high).any():
+        node_graphs = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        listed = Pairs(a, b).ordered(np)
+        if len(a) and (listed.a.min() < 0 or listed.b.max() >= len(node_graphs)):
+            raise InputError(f"{name}: edges must join nodes from 0 to {len(node_graphs) - 1}.")
+        keys, notes = listed.keys(), list(notes)
+        if (loops := a == b).any():
             notes.append(f"Self-loops left out: {len(distinct(np, keys[loops])):,}.")
             keys = keys[~loops]
         edges = Pairs.from_keys(distinct(np, keys))
         check_edge_count(name, len(edges))
-        if len(astray := np.flatnonzero(owner[edges.a] != owner[edges.b])):
-            one, other = ids[owner[edges.a[astray[0]]]], ids[owner[edges.b[astray[0]]]]
+        if len(crossing := np.flatnonzero(node_graphs[edges.a] != node_graphs[edges.b])):
+            one, other = (
+                ids[node_graphs[edges.a[crossing[0]]]],
+                ids[node_graphs[edges.b[crossing[0]]]],
+            )
             raise InputError(f"{name}: an edge joins graph {one} to graph {other}.")
         texts = None if labels is None else _label_texts(name, labels, ids)
         starts = np.r_[0, np.cumsum(sizes)]
@@ -82,10 +96,7 @@ class GraphCollection:
     def from_networkx(
         graphs: Iterable[Any], labels: Iterable[Any] | None = None, *, name: str = "graphs"
     ) -> "GraphCollection":
-        """From networkx graphs and their classes, which default to each `graph.graph["label"]`.
-
-        Weights, direction and repeated edges are ignored.
-        """
+        """See `load_collection`."""
         graphs = list(graphs)
         ends, nodes = [np.empty(0, np.int64)], 0
         for place, graph in enumerate(graphs):
@@ -109,9 +120,9 @@ def is_graph(thing: object) -> bool:
 
 
 def check_edge_count(name: str, edges: int) -> None:
-    if edges > MOST_EDGES:
+    if edges > MAX_EDGES:
         raise InputError(
-            f"{name} has more than {MOST_EDGES:,} edges, the limit. Use fewer or smaller graphs."
+            f"{name} has more than {MAX_EDGES:,} edges, the limit. Use fewer or smaller graphs."
         )
 
 
@@ -120,10 +131,10 @@ def _check_sizes(name: str, sizes: NDArray[np.int64], ids: pd.Index) -> None:
         raise InputError(f"{name} holds no graphs.")
     if sizes.min() < 1:
         raise InputError(f"{name}: graph {ids[sizes.argmin()]} has no nodes. Leave it out.")
-    if sizes.max() > MOST_NODES:
+    if sizes.max() > MAX_NODES:
         raise InputError(
             f"{name}: graph {ids[sizes.argmax()]} has {sizes.max():,} nodes, and the limit is "
-            f"{MOST_NODES:,}. Leave it out."
+            f"{MAX_NODES:,}. Leave it out."
         )
 
 

@@ -15,12 +15,12 @@ def degree(batch: Batch) -> Array:
     xp, degrees, nodes = batch.xp, batch.graph.degrees, batch.sizes
     total = 2 * batch.edge_counts
     # In integers, so that a regular graph's deviation is exactly 0.
-    spread = nodes * batch.per_graph(degrees * degrees) - total * total
+    scaled_variance = nodes * batch.sum_by_graph(degrees * degrees) - total * total
     rows = [
         total / nodes,
-        degrees[batch.hubs_first[batch.starts[:-1]]].astype(np.float64),
-        xp.sqrt(spread.astype(np.float64)) / nodes,
-        batch.per_graph(degrees == 0).astype(np.float64),
+        degrees[batch.nodes_by_degree[batch.starts[:-1]]].astype(np.float64),
+        xp.sqrt(scaled_variance.astype(np.float64)) / nodes,
+        batch.sum_by_graph(degrees == 0).astype(np.float64),
         total / xp.maximum(nodes * (nodes - 1), 1),
     ]
     return xp.stack(rows)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from gpu_starplast.backend.choice import get_backend
 from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranges import expand
 from gpu_starplast.proxies import cycles, degrees, spectrum, subtrees
 from gpu_starplast.proxies.batch import Batch
@@ -36,23 +37,56 @@ PROXIES = {
 
 
 def size_proxy(graphs: Any, *, backend: str | Backend = "auto") -> pd.DataFrame | pd.Series:
-    """The number of nodes."""
+    """The number of nodes.
+
+    Parameters
+    ----------
+    graphs : networkx graph or collection
+        One graph, or anything that `load_collection` takes.
+    backend : str
+        "auto", "rapids", "cupy" or "numpy".
+    """
     return _values("size", graphs, backend)
 
 
 def degree_proxy(graphs: Any, *, backend: str | Backend = "auto") -> pd.DataFrame | pd.Series:
-    """Mean, maximum and population standard deviation of degree, isolated nodes and density."""
+    """Mean, maximum and population standard deviation of degree, isolated nodes and density.
+
+    Parameters
+    ----------
+    graphs : networkx graph or collection
+        One graph, or anything that `load_collection` takes.
+    backend : str
+        "auto", "rapids", "cupy" or "numpy".
+    """
     return _values("degree", graphs, backend)
 
 
 def wl_proxy(graphs: Any, *, backend: str | Backend = "auto") -> pd.DataFrame | pd.Series:
-    """Frequencies of two rounds of Weisfeiler-Lehman labels, hashed into 32 buckets."""
+    """Frequencies of two rounds of Weisfeiler-Lehman labels, hashed into 32 buckets.
+
+    Parameters
+    ----------
+    graphs : networkx graph or collection
+        One graph, or anything that `load_collection` takes.
+    backend : str
+        "auto", "rapids", "cupy" or "numpy".
+    """
     return _values("wl", graphs, backend)
 
 
 def cycle_proxy(graphs: Any, *, backend: str | Backend = "auto") -> pd.DataFrame | pd.Series:
     """First Betti number, mean length of a minimum cycle basis, triangles and simple 4-cycles.
 
+    Parameters
+    ----------
+    graphs : networkx graph or collection
+        One graph, or anything that `load_collection` takes.
+    backend : str
+        "auto", "rapids", "cupy" or "numpy".
+
+    Examples
+    --------
     >>> import networkx as nx
     >>> cycle_proxy(nx.house_graph()).tolist()
     [2.0, 3.5, 1.0, 1.0]
@@ -61,7 +95,15 @@ def cycle_proxy(graphs: Any, *, backend: str | Backend = "auto") -> pd.DataFrame
 
 
 def spectral_proxy(graphs: Any, *, backend: str | Backend = "auto") -> pd.DataFrame | pd.Series:
-    """The five largest eigenvalues of D^-1/2 (D - A) D^-1/2, repeats included, padded with 0."""
+    """The five largest eigenvalues of D^-1/2 (D - A) D^-1/2, repeats included, padded with 0.
+
+    Parameters
+    ----------
+    graphs : networkx graph or collection
+        One graph, or anything that `load_collection` takes.
+    backend : str
+        "auto", "rapids", "cupy" or "numpy".
+    """
     return _values("spectral", graphs, backend)
 
 
@@ -69,6 +111,13 @@ def wl_exact_proxy(graphs: Any, *, backend: str | Backend = "auto") -> pd.Series
     """The frequency of each Weisfeiler-Lehman label that occurs, by graph and label.
 
     The label `3` is a node of degree 3, and `3:1,2x2` one with neighbours of degree 1, 2 and 2.
+
+    Parameters
+    ----------
+    graphs : networkx graph or collection
+        One graph, or anything that `load_collection` takes.
+    backend : str
+        "auto", "rapids", "cupy" or "numpy".
     """
     batch = Batch(load_collection(graphs), get_backend(backend))
     xp, to_host = batch.xp, batch.backend.to_host
@@ -76,7 +125,7 @@ def wl_exact_proxy(graphs: Any, *, backend: str | Backend = "auto") -> pd.Series
         found = subtrees.wl_exact(batch)
         names = pd.Index(found.names(xp.arange(len(found))), name="label")
         labels = expand(xp, found.bounds[:-1], found.bounds[1:] - found.bounds[:-1])[0]
-        order = xp.argsort(found.graphs << 32 | labels)
+        order = xp.argsort(Pairs(found.graphs, labels).keys())
         keys = [batch.collection.ids[to_host(found.graphs[order])], names[to_host(labels[order])]]
         index = keys[1] if is_graph(graphs) else pd.MultiIndex.from_arrays(keys)
         return pd.Series(to_host(found.frequencies[order]), index, name="wl_exact")

@@ -14,15 +14,15 @@ from gpu_starplast.proxies.batch import Batch
 from gpu_starplast.proxies.collection import GraphCollection
 from gpu_starplast.proxies.features import PROXIES
 from gpu_starplast.proxies.resampling import CLASS_BITS, bootstrap_margins, permutation_p_values
-from gpu_starplast.proxies.separability import Contrast
-from gpu_starplast.proxies.subtrees import Subtrees, wl_exact
+from gpu_starplast.proxies.separability import Comparison
+from gpu_starplast.proxies.subtrees import SubtreeLabels, wl_exact
 
-MOST_CLASSES = 2**CLASS_BITS
+MAX_CLASSES = 2**CLASS_BITS
 
 
 @dataclass(frozen=True, eq=False)
-class Measurement:
-    """What one collection gave."""
+class CollectionResult:
+    """The results for one collection."""
 
     name: str
     nodes: int
@@ -35,10 +35,10 @@ class Measurement:
 
 
 @dataclass(frozen=True, eq=False)
-class _Ranked:
-    """The components of every proxy under one contrast, `wl_exact` last."""
+class _RankedProxies:
+    """The components of every proxy under one comparison, `wl_exact` last."""
 
-    contrast: Contrast
+    comparison: Comparison
     scores: list[Array]
     separability: list[NDArray[np.float64]]
     best_components: list[str]
@@ -50,7 +50,7 @@ class _Ranked:
 
 
 def check_classes(collection: GraphCollection) -> tuple[NDArray[np.str_], NDArray[np.int64]]:
-    """The classes, and each graph's place among them."""
+    """The names of the classes, and each graph's class as a number."""
     if collection.labels is None:
         raise InputError(
             f"{collection.name} has no labels. Give them with load_collection(graphs, labels)."
@@ -61,39 +61,41 @@ def check_classes(collection: GraphCollection) -> tuple[NDArray[np.str_], NDArra
             f"Every graph of {collection.name} has the label {str(names[0])!r}, "
             "so there are no classes to separate."
         )
-    if len(names) > MOST_CLASSES or len(names) == len(classes) > 2:
+    if len(names) > MAX_CLASSES or len(names) == len(classes) > 2:
         raise InputError(
             f"{collection.name} has {len(names):,} different labels on {len(classes):,} graphs. "
-            f"Group them into classes, {MOST_CLASSES} at most."
+            f"Group them into classes, {MAX_CLASSES} at most."
         )
     return names, classes
 
 
 def measure(
     collection: GraphCollection, backend: Backend, resamples: int, seed: int
-) -> Measurement:
+) -> CollectionResult:
     names, classes = check_classes(collection)
     batch = Batch(collection, backend)
     values = [proxy.compute(batch) for proxy in PROXIES.values()]
     subtrees = wl_exact(batch)
     same_size = np.unique(batch.host_sizes, return_inverse=True)[1]
     plain, fixed = backend.map(
-        lambda strata: _rank(Contrast(backend, classes, strata), values, subtrees),
+        lambda strata: _rank(Comparison(backend, classes, strata), values, subtrees),
         [np.zeros_like(classes), same_size],
     )
 
     margins = p_values = fixed_p_values = np.full(len(plain.scores), np.nan)
-    pairs, notes = int(fixed.contrast.class_pairs.sum()) // 2, collection.notes
+    pairs, notes = int(fixed.comparison.class_pairs.sum()) // 2, collection.notes
     if resamples:
         stream = Stream(backend.xp, str(seed)).named("proxies")
-        margins = bootstrap_margins(plain.contrast, plain.scores, resamples, stream.named("redraw"))
-        p_values = permutation_p_values(plain.contrast, plain.scores, resamples, stream)
+        margins = bootstrap_margins(
+            plain.comparison, plain.scores, resamples, stream.named("redraw")
+        )
+        p_values = permutation_p_values(plain.comparison, plain.scores, resamples, stream)
         if pairs:
-            fixed_p_values = permutation_p_values(fixed.contrast, fixed.scores, resamples, stream)
+            fixed_p_values = permutation_p_values(fixed.comparison, fixed.scores, resamples, stream)
     if not pairs:
         notes += ("No two graphs of different classes have the same size, to hold it fixed.",)
 
-    highest = [(sums / plain.contrast.class_pairs).argmax() for sums in plain.best_sums]
+    highest = [(sums / plain.comparison.class_pairs).argmax() for sums in plain.best_sums]
     proxies: dict[str, Any] = {
         "proxy": [*PROXIES, "wl_exact"],
         "separability": plain.best,
@@ -112,11 +114,11 @@ def measure(
         "separability": np.concatenate(plain.separability[:-1]),
         "size_fixed": np.concatenate(fixed.separability[:-1]),
     }
-    return Measurement(
+    return CollectionResult(
         collection.name,
         int(collection.starts[-1]),
         len(collection.edges),
-        dict(zip(names.tolist(), plain.contrast.counts[0].tolist(), strict=True)),
+        dict(zip(names.tolist(), plain.comparison.counts[0].tolist(), strict=True)),
         pairs,
         notes,
         pd.DataFrame(proxies),
@@ -124,16 +126,16 @@ def measure(
     )
 
 
-def _rank(contrast: Contrast, values: list[Array], subtrees: Subtrees) -> _Ranked:
-    labels = contrast.contenders(subtrees)
-    scores = [contrast.scores(rows) for rows in (*values, subtrees.rows(labels))]
-    sums = [contrast.class_sums(each) for each in scores]
-    separability = [contrast.separability(each) for each in sums]
+def _rank(comparison: Comparison, values: list[Array], subtrees: SubtreeLabels) -> _RankedProxies:
+    labels = comparison.candidate_labels(subtrees)
+    scores = [comparison.scores(rows) for rows in (*values, subtrees.rows(labels))]
+    sums = [comparison.class_sums(each) for each in scores]
+    separability = [comparison.separability(each) for each in sums]
     best = [int(each.argmax()) for each in separability]
     names = [proxy.components[row] for proxy, row in zip(PROXIES.values(), best, strict=False)]
     names += subtrees.names(labels[best[-1] : best[-1] + 1])
-    return _Ranked(
-        contrast,
+    return _RankedProxies(
+        comparison,
         scores,
         separability,
         [name if each.max() > 0 else "" for name, each in zip(names, separability, strict=True)],

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from cpu_fallback.backend import NumpyBackend
-from cpu_fallback.portable import LOW_HALF, distinct
+from cpu_fallback.portable import distinct
 from gpu_starplast.dataset.dataset import Dataset, Experiment, Layer
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.loading import load_dataset
-from gpu_starplast.names import suggest
+from gpu_starplast.names import find_name, suggest
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranges import even_slices, expand, sum_ranges
@@ -24,11 +24,22 @@ OVERLAP = (
 def gene_neighbourhoods(
     dataset: Dataset | str | Path, *, layer: str, label: str, name: str | None = None
 ) -> GraphCollection:
-    """For each labelled gene with an edge in `layer`: it, its partners and the edges among them."""
+    """The ego graph of each labelled gene: the gene, its partners and the edges among them.
+
+    Parameters
+    ----------
+    dataset : Dataset, str or Path
+        A dataset, or anything that `load_dataset` takes.
+    layer : str
+        The layer that gives the edges. Genes with no edge in it are left out.
+    label : str
+        The text column that gives each graph its class.
+    name : str, optional
+        The collection's name in tables and messages.
+    """
     data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset)
-    for kind, asked, known in (("layer", layer, data.layers), ("label", label, data.labels)):
-        if asked not in known:
-            raise InputError(f"{data.name} has no {kind} {asked!r}. {suggest(asked, list(known))}")
+    layer = _choose(data.name, "layer", layer, list(data.layers))
+    label = _choose(data.name, "label", label, list(data.labels))
     edges, column = data.layers[layer], data.labels[label]
     graph = Graph.from_edges(NumpyBackend(), len(column), Pairs(edges.a, edges.b))
     labelled = column.notna().to_numpy()
@@ -54,6 +65,12 @@ def gene_neighbourhoods(
     )
 
 
+def _choose(dataset: str, kind: str, asked: str, known: list[str]) -> str:
+    if (name := find_name(asked, known)) is None:
+        raise InputError(f"{dataset} has no {kind} {asked!r}. {suggest(asked, known)}")
+    return name
+
+
 def _sources(data: Dataset, layer: str) -> set[str]:
     """Everything that a layer was built from, however indirectly."""
     known: dict[str, Layer | Experiment] = {**data.layers, **data.experiments}
@@ -67,16 +84,15 @@ def _sources(data: Dataset, layer: str) -> set[str]:
 
 
 def _edges_within(name: str, graph: Graph, centres: np.ndarray) -> Pairs:
-    """The edges of every neighbourhood, between its members' places in the list of them all."""
+    """The edges of all ego graphs, whose nodes are numbered from 0 through them all."""
     owners, entries = expand(np, graph.offsets[centres], graph.degrees[centres])
-    keys = distinct(
-        np, np.r_[owners << 32 | graph.partners[entries], np.arange(len(centres)) << 32 | centres]
-    )
-    owners, members = keys >> 32, (keys & LOW_HALF).astype(np.int32)
+    listed = Pairs(np.r_[owners, : len(centres)], np.r_[graph.partners[entries], centres])
+    listed = Pairs.from_keys(distinct(np, listed.keys()))
+    owners, members = listed.a, listed.b
     starts = np.r_[0, np.cumsum(graph.degrees[centres] + 1)]
     # Each edge is found from its end of lower degree, so a hub's partners are never listed.
     ends = expand(np, graph.offsets[:-1], graph.degrees)[0]
-    rank = graph.degrees << 32 | np.arange(graph.genes)
+    rank = Pairs(graph.degrees, np.arange(graph.genes)).keys()
     upward = rank[graph.partners] > rank[ends]
     partners, counts = graph.partners[upward], sum_ranges(np, upward, graph.offsets)
     firsts = np.cumsum(counts) - counts
@@ -85,9 +101,7 @@ def _edges_within(name: str, graph: Graph, centres: np.ndarray) -> Pairs:
     for part in even_slices(counts[members], graph.backend.batch):
         source, entries = expand(np, firsts[members[part]], counts[members[part]])
         a = (source + part.start).astype(np.int32)
-        b = graph.backend.find_edges(
-            starts, members, places, owners[a].astype(np.int32), partners[entries]
-        )
+        b = graph.backend.find_edges(starts, members, places, owners[a], partners[entries])
         parts.append(Pairs(a, b.astype(np.int32))[b >= 0])
         total += len(parts[-1])
         check_edge_count(name, total)

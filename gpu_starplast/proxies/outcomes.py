@@ -12,6 +12,7 @@ from gpu_starplast.dataset.cells import as_text, tidy
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.tables.reading import read_table, typed_table
 from gpu_starplast.io.tables.table import RawTable
+from gpu_starplast.names import find_name
 
 Outcomes: TypeAlias = str | Path | pd.DataFrame | Mapping[str, Mapping[str, float]]
 
@@ -26,7 +27,7 @@ def read_outcomes(source: Outcomes, names: list[str]) -> pd.DataFrame:
     for outcome in table.names:
         numbers = table.numbers(outcome)
         if outcome == key or np.isnan(numbers.values).all():
-            continue  # remarks
+            continue  # a column without numbers holds remarks
         wrong = rows.index.intersection(
             [*numbers.text_rows, *np.isinf(numbers.values).nonzero()[0]]
         )
@@ -51,12 +52,10 @@ def _as_table(source: pd.DataFrame | Mapping[str, Mapping[str, float]]) -> RawTa
 
 def _find_collections(table: RawTable, names: list[str]) -> tuple[str, pd.Series]:
     """The column that names most collections, and the collection of each such row."""
-    # Letter case matters only where it tells two collections apart.
-    spellings = {name.casefold(): name for name in names} | {name: name for name in names}
     found = {}
     for column in table.names:
         texts = tidy(as_text(table.cells[column])).fill_null("").to_pylist()
-        named = [spellings.get(text) or spellings.get(text.casefold()) for text in texts]
+        named = [find_name(text, names) for text in texts]
         found[column] = pd.Series(named, dtype=object).dropna()
     key, rows = max(found.items(), key=lambda item: len(item[1]))
     if rows.empty:

@@ -1,4 +1,4 @@
-"""How much of a separability could be luck. `scores` holds the rows of each proxy's components."""
+"""Permutation tests and bootstrap intervals. `scores` holds the rows of each proxy's components."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,28 +10,28 @@ from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.pairs import spans
 from gpu_starplast.numerics.ranges import run_bounds, tally
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.proxies.separability import Contrast, membership
+from gpu_starplast.proxies.separability import Comparison, membership
 
 CONFIDENCE = 0.95
 # A class and a stratum must fit beside the random bits of one sort key.
 CLASS_BITS, RANDOM_BITS = 8, 39
-# Draws made at a time. Not the backend's batch, since every backend must draw the same.
+# Draws made at a time. This is not the backend's batch, since all backends must draw the same.
 DRAWS = 2**18
-# A component this many standard errors short of the best is not the best in truth.
-CONTENDER_ERRORS = 4
+# A component within this many standard errors of the best could truly be the best.
+NEAR_BEST_ERRORS = 4
 
 
 def permutation_p_values(
-    contrast: Contrast, scores: list[Array], resamples: int, stream: Stream
+    comparison: Comparison, scores: list[Array], resamples: int, stream: Stream
 ) -> NDArray[np.float64]:
     """For each proxy, how often its best component does as well with the classes shuffled.
 
     Classes are shuffled within strata, and the best component is chosen afresh every time.
     """
-    backend, xp = contrast.backend, contrast.backend.xp
-    observed = [np.abs(contrast.class_sums(each)).sum(axis=1).max() for each in scores]
-    order = np.argsort(contrast.strata, kind="stable")
-    fixed = xp.asarray((contrast.strata << CLASS_BITS + RANDOM_BITS | contrast.classes)[order])
+    backend, xp = comparison.backend, comparison.backend.xp
+    observed = [np.abs(comparison.class_sums(each)).sum(axis=1).max() for each in scores]
+    order = np.argsort(comparison.strata, kind="stable")
+    fixed = xp.asarray((comparison.strata << CLASS_BITS + RANDOM_BITS | comparison.classes)[order])
     rows = xp.concatenate(scores)[:, xp.asarray(order)]
     firsts = np.cumsum([0] + [len(each) for each in scores[:-1]])
 
@@ -40,57 +40,57 @@ def permutation_p_values(
         classes = xp.sort(keys | fixed, axis=1) & (2**CLASS_BITS - 1)
         # Scores add up to 0, so the first class's sum follows from the others.
         total, first = xp.zeros((count, len(rows))), xp.zeros((count, len(rows)))
-        for each in range(1, contrast.counts.shape[1]):
+        for each in range(1, comparison.counts.shape[1]):
             sums = xp.rint((classes == each).astype(np.float64) @ rows.T)
             total += xp.abs(sums)
             first -= sums
         return np.maximum.reduceat(backend.to_host(total + xp.abs(first)), firsts, axis=1)
 
-    as_good = (_resample(contrast, best, resamples, stream) >= observed).sum(axis=0)
+    as_good = (_resample(comparison, best, resamples, stream) >= observed).sum(axis=0)
     return (1 + as_good) / (1 + resamples)
 
 
 def bootstrap_margins(
-    contrast: Contrast, scores: list[Array], resamples: int, stream: Stream
+    comparison: Comparison, scores: list[Array], resamples: int, stream: Stream
 ) -> NDArray[np.float64]:
     """For each proxy, half the width of an interval around its separability. Needs one stratum.
 
-    Percentiles of a maximum sit too high, and never reach 0. So this is the distance within which
-    all the contending components stay at once, when graphs are redrawn within their classes.
+    A percentile interval of a maximum sits too high, and never reaches 0. So this is a simultaneous
+    band: the distance within which all near-best components stay when each class is resampled.
     """
-    xp, graphs, sizes = contrast.backend.xp, len(contrast.classes), contrast.counts[0]
-    by_class = xp.asarray(np.argsort(contrast.classes, kind="stable"))
+    xp, graphs, sizes = comparison.backend.xp, len(comparison.classes), comparison.counts[0]
+    by_class = xp.asarray(np.argsort(comparison.classes, kind="stable"))
     firsts = xp.asarray(np.repeat(np.cumsum(sizes) - sizes, sizes))
     choices = xp.asarray(np.repeat(sizes, sizes))
-    contenders = [_contenders(contrast, each) for each in scores]
+    near_best = [_near_best(comparison, each) for each in scores]
 
     def largest_shift(count: int, stream: Stream) -> NDArray[np.float64]:
         draws = firsts + stream.integers(count * graphs, xp.tile(choices, count)).reshape(count, -1)
         cells = (by_class[draws] * count + xp.arange(count)[:, None]).ravel()
         weights = tally(xp, cells, cells.size).reshape(graphs, count)
-        shifts = [xp.stack([each.shift(weights) for each in own]).max(axis=0) for own in contenders]
-        return contrast.backend.to_host(xp.stack(shifts, axis=1))
+        shifts = [xp.stack([each.shift(weights) for each in own]).max(axis=0) for own in near_best]
+        return comparison.backend.to_host(xp.stack(shifts, axis=1))
 
-    shifts = _resample(contrast, largest_shift, resamples, stream)
-    return np.quantile(shifts, CONFIDENCE, axis=0, method="higher") / contrast.class_pairs.sum()
+    shifts = _resample(comparison, largest_shift, resamples, stream)
+    return np.quantile(shifts, CONFIDENCE, axis=0, method="higher") / comparison.class_pairs.sum()
 
 
 def _resample(
-    contrast: Contrast, draw: Callable[[int, Stream], Any], resamples: int, stream: Stream
+    comparison: Comparison, draw: Callable[[int, Stream], Any], resamples: int, stream: Stream
 ) -> NDArray[np.float64]:
-    def one_lot(lot: slice) -> Any:
-        return draw(lot.stop - lot.start, stream.named(lot.start))
+    def draw_part(part: slice) -> Any:
+        return draw(part.stop - part.start, stream.named(part.start))
 
-    lots = spans(resamples, DRAWS // len(contrast.classes))
-    return np.concatenate(contrast.backend.map(one_lot, lots))
+    parts = spans(resamples, DRAWS // len(comparison.classes))
+    return np.concatenate(comparison.backend.map(draw_part, parts))
 
 
 class _Component:
     """One row of scores, sorted once into cells of equal score and class."""
 
-    def __init__(self, contrast: Contrast, scores: Array, sums: NDArray[np.float64]) -> None:
-        self.xp = xp = contrast.backend.xp
-        keys = scores.astype(np.int64) * 2**CLASS_BITS + xp.asarray(contrast.classes)
+    def __init__(self, comparison: Comparison, scores: Array, sums: NDArray[np.float64]) -> None:
+        self.xp = xp = comparison.backend.xp
+        keys = scores.astype(np.int64) * 2**CLASS_BITS + xp.asarray(comparison.classes)
         self.order = xp.argsort(keys)
         bounds = run_bounds(xp, keys[self.order])
         cells = keys[self.order[bounds[:-1]]]
@@ -100,7 +100,7 @@ class _Component:
         self.sums = xp.asarray(sums)
 
     def shift(self, weights: Array) -> Array:
-        """How far the class sums move in all, for each column of times that graphs are drawn."""
+        """How far the class sums move in each resample. `weights` counts each graph's draws."""
         xp = self.xp
         below = xp.zeros((len(self.lasts) + 1, weights.shape[1]))
         below[1:] = xp.cumsum(weights[self.order], axis=0, dtype=np.int32)[self.lasts]
@@ -111,10 +111,10 @@ class _Component:
         return xp.abs(sums - self.sums).sum(axis=1)
 
 
-def _contenders(contrast: Contrast, scores: Array) -> list[_Component]:
-    graphs, sums = len(contrast.classes), contrast.class_sums(scores)
-    squares = contrast.backend.to_host((scores.astype(np.int64) ** 2).sum(axis=1))
-    errors = np.sqrt(squares / (graphs * (graphs - 1))) * np.sqrt(contrast.class_pairs).sum()
+def _near_best(comparison: Comparison, scores: Array) -> list[_Component]:
+    graphs, sums = len(comparison.classes), comparison.class_sums(scores)
+    squares = comparison.backend.to_host((scores.astype(np.int64) ** 2).sum(axis=1))
+    errors = np.sqrt(squares / (graphs * (graphs - 1))) * np.sqrt(comparison.class_pairs).sum()
     totals = np.abs(sums).sum(axis=1)
-    kept = np.flatnonzero(totals + CONTENDER_ERRORS * errors >= totals.max())
-    return [_Component(contrast, scores[row], sums[row]) for row in kept.tolist()]
+    kept = np.flatnonzero(totals + NEAR_BEST_ERRORS * errors >= totals.max())
+    return [_Component(comparison, scores[row], sums[row]) for row in kept.tolist()]

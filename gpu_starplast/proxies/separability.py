@@ -1,9 +1,9 @@
 """How well a value tells classes apart: |2 AUROC - 1|, from ranks alone.
 
-A graph's score is the number of graphs below it less the number above. Over one class the scores
-add up to 2U - n1 n2, Mann and Whitney's U of that class against the rest. Separability is the sum
-of their sizes over the classes, divided by the pairs compared. All of it is whole numbers, so every
-backend gets the same.
+A graph's score is the number of graphs with a lower value, less the number with a higher one. The
+scores of one class add up to 2U - n1 n2, where U is the Mann-Whitney statistic of that class
+against the rest. Separability is the sum of the absolute class sums, divided by the pairs compared.
+Scores and sums are whole numbers, so every backend gets the same result.
 """
 
 from dataclasses import dataclass
@@ -17,18 +17,18 @@ from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import spans
 from gpu_starplast.numerics.ranges import sum_ranges
 from gpu_starplast.numerics.ranks import average_ranks
-from gpu_starplast.proxies.subtrees import Subtrees
+from gpu_starplast.proxies.subtrees import SubtreeLabels
 
 # Values that agree to this many decimals are ties.
 DECIMALS = 9
 # So are values this close, which round-off may have put either side of a last decimal.
 ROUND_OFF = 1e-11
-# Labels tried first, to learn how common a label must be to have any chance of being the best.
-FIRST_LABELS = 16
+# The commonest labels are scored first. Their best score rules out upper_bounds of the rare ones.
+TRIAL_LABELS = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Contrast:
+class Comparison:
     """Which graphs are compared: those of different classes, within one stratum.
 
     `classes` and `strata` number each graph's from 0, on the host.
@@ -63,7 +63,7 @@ class Contrast:
         middles = xp.asarray((2 * np.cumsum(sizes) - sizes + 1)[self.strata])
         scores = xp.empty(rows.shape)
         for part in spans(len(rows), self.backend.batch // graphs):
-            scores[part] = 2 * average_ranks(xp, _levels(xp, rows[part]) + floors) - middles
+            scores[part] = 2 * average_ranks(xp, _dense_ranks(xp, rows[part]) + floors) - middles
         return scores
 
     def class_sums(self, scores: Array) -> NDArray[np.float64]:
@@ -74,16 +74,18 @@ class Contrast:
         """From `class_sums`; NaN where there is no pair to compare."""
         return np.abs(sums).sum(axis=-1) / (self.class_pairs.sum() or np.nan)
 
-    def contenders(self, subtrees: Subtrees) -> Array:
-        """The labels common enough to match the best, however the classes were dealt out."""
+    def candidate_labels(self, subtrees: SubtreeLabels) -> Array:
+        """The labels found in enough graphs to match the best, under any shuffle of classes."""
         xp, counts = self.backend.xp, self.counts
         # Only pairs in which a graph has the label can count, once for each of the two classes.
         smallest = np.where(counts > 0, counts, len(self.classes)).min(axis=1)
-        reach = xp.asarray(2 * (counts.sum(axis=1) - smallest)[self.strata])
-        most = self.backend.to_host(sum_ranges(xp, reach[subtrees.graphs], subtrees.bounds))
-        first = np.argsort(-most, kind="stable")[:FIRST_LABELS]
+        pairs_by_graph = xp.asarray(2 * (counts.sum(axis=1) - smallest)[self.strata])
+        upper_bounds = self.backend.to_host(
+            sum_ranges(xp, pairs_by_graph[subtrees.graphs], subtrees.bounds)
+        )
+        first = np.argsort(-upper_bounds, kind="stable")[:TRIAL_LABELS]
         sums = self.class_sums(self.scores(subtrees.rows(xp.asarray(first))))
-        kept = most >= max(np.abs(sums).sum(axis=1).max(), 1)
+        kept = upper_bounds >= max(np.abs(sums).sum(axis=1).max(), 1)
         kept[first[0]] = True
         return xp.asarray(np.flatnonzero(kept))
 
@@ -93,8 +95,8 @@ def membership(xp: Any, classes: Array, count: int) -> Array:
     return (classes[:, None] == xp.arange(count)).astype(np.float64)
 
 
-def _levels(xp: Any, rows: Array) -> Array:
-    """Whole numbers below the row's length that order it as its values do, equal on ties."""
+def _dense_ranks(xp: Any, rows: Array) -> Array:
+    """The dense rank of each value within its row, from 0."""
     order = (xp.argsort(rows, axis=1) + xp.arange(len(rows))[:, None] * rows.shape[1]).ravel()
     ascending = rows.ravel()[order].reshape(rows.shape)
     rounded = xp.rint(ascending * 10.0**DECIMALS)
@@ -102,6 +104,6 @@ def _levels(xp: Any, rows: Array) -> Array:
     rises[:, 1:] = (rounded[:, 1:] != rounded[:, :-1]) & (
         ascending[:, 1:] - ascending[:, :-1] > ROUND_OFF
     )
-    levels = xp.empty(rows.size, dtype=np.int64)
-    levels[order] = xp.cumsum(rises, axis=1).ravel()
-    return levels.reshape(rows.shape)
+    ranks = xp.empty(rows.size, dtype=np.int64)
+    ranks[order] = xp.cumsum(rises, axis=1).ravel()
+    return ranks.reshape(rows.shape)

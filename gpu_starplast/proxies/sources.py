@@ -1,4 +1,4 @@
-"""From whatever names a collection to the collection: a path, a TUDataset name or graphs."""
+"""Loading a collection from a path, a TUDataset name or networkx graphs."""
 
 import os
 import re
@@ -10,8 +10,9 @@ from typing import Any
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.manifest import ORGANISMS
+from gpu_starplast.names import find_name
 from gpu_starplast.proxies.collection import GraphCollection, is_graph
-from gpu_starplast.proxies.tu import MOST_BYTES, read_tu
+from gpu_starplast.proxies.tu import MAX_BYTES, read_tu
 
 TU_URL = "https://www.chrsmrrs.com/graphkerneldatasets"
 # How long a server may stay silent.
@@ -25,9 +26,18 @@ def load_collection(
     name: str | None = None,
     label: int | None = None,
 ) -> GraphCollection:
-    """A TU zip or folder, a TUDataset name, or networkx graphs with their `labels`.
+    """Read a collection of graphs. Weights, direction, repeats and self-loops are ignored.
 
-    A name is downloaded once and cached. `label` picks, from 1, among a file's label columns.
+    Parameters
+    ----------
+    source : str, Path or iterable of networkx graphs
+        A TU zip or folder; a TUDataset name, which is downloaded once and cached; or graphs.
+    labels : iterable, optional
+        The class of each networkx graph. The default is each one's `graph.graph["label"]`.
+    name : str, optional
+        The collection's name in tables and messages.
+    label : int, optional
+        The column to use, from 1, where a TU file has several label columns.
     """
     if not isinstance(source, str | Path | GraphCollection):
         if not isinstance(source, Iterable):
@@ -46,7 +56,7 @@ def is_gene_dataset(source: str | Path) -> bool:
     if os.path.isdir(source):  # noqa: PTH112  (pathlib raises on an overlong name)
         return Path(source, "dataset.toml").is_file()
     organisms = [each.name for each in ORGANISMS.iterdir()]
-    shipped = isinstance(source, str) and source.lower().split("/")[0] in organisms
+    shipped = isinstance(source, str) and find_name(source.split("/")[0], organisms) is not None
     return Path(source).suffix == ".toml" or (shipped and not Path(source).suffix)
 
 
@@ -67,7 +77,7 @@ def _locate(source: str | Path) -> Path:
 
 
 def _download(name: str, path: Path) -> None:
-    """Only a whole zip reaches the cache."""
+    """Download beside the cache, and move the file in once it has proved to be a whole zip."""
     import zipfile
     from http.client import HTTPException
     from urllib.error import HTTPError
@@ -80,8 +90,8 @@ def _download(name: str, path: Path) -> None:
             partial = Path(folder) / path.name
             with urlopen(url, timeout=TIMEOUT_SECONDS) as reply, partial.open("wb") as file:
                 while block := reply.read(2**20):
-                    if file.tell() > MOST_BYTES:
-                        raise OSError(f"it is over {MOST_BYTES >> 30} GB, the limit")
+                    if file.tell() > MAX_BYTES:
+                        raise OSError(f"it is over {MAX_BYTES >> 30} GB, the limit")
                     file.write(block)
             with zipfile.ZipFile(partial) as archive:
                 archive.infolist()

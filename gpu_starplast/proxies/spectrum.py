@@ -1,4 +1,9 @@
-"""The `spectral` proxy: the largest eigenvalues of the normalised Laplacian."""
+"""The `spectral` proxy: the largest eigenvalues of the normalised Laplacian.
+
+Large graphs use our own Lanczos iteration. SciPy's `eigsh` silently misses copies of a repeated
+eigenvalue, as in rings, grids and disconnected graphs. With the deflation that cures this, it takes
+four times as long on the collection of bench/proxies.py, and over ten times on long chains.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,42 +17,42 @@ from gpu_starplast.proxies.batch import Batch
 
 EIGENVALUES = 5
 # Beyond this many nodes, Lanczos is quicker than finding every eigenvalue.
-MOST_DENSE_NODES = 320
+MAX_DENSE_NODES = 320
 # Bounds the error of an eigenvalue, well below the 9 decimals that decide ties.
 RESIDUAL = 1e-11
-# One restart confirms a vector, and round-off may call for another. This many mean failure.
-MOST_RESTARTS = 30
+# Lanczos usually needs one or two restarts, so this many mean that it has failed.
+MAX_RESTARTS = 30
 
 Vector = NDArray[np.float64]
 
 
 def spectral(batch: Batch) -> Array:
-    """Descending, repeats included, and padded with 0."""
+    """The largest eigenvalues in falling order, repeats included, and padded with 0."""
     xp, degrees = batch.xp, batch.graph.degrees
     scale = (degrees > 0) / xp.sqrt(xp.maximum(degrees, 1).astype(np.float64))
     weights = -scale[batch.edges.a] * scale[batch.edges.b]
 
-    def solve(lot: tuple[Array, int]) -> Array:
-        stack = batch.matrices(*lot, weights)
+    def solve(group: tuple[Array, int]) -> Array:
+        stack = batch.matrices(*group, weights)
         diagonal = xp.arange(stack.shape[1])
         stack[:, diagonal, diagonal] = (stack.sum(axis=2) < 0).astype(np.float64)
         return xp.linalg.eigvalsh(stack)[:, ::-1][:, :EIGENVALUES]
 
     values = xp.zeros((len(batch), EIGENVALUES))
-    small = batch.host_sizes <= MOST_DENSE_NODES
-    lots = batch.alike(small)
-    for (graphs, _), found in zip(lots, batch.backend.map(solve, lots), strict=True):
+    small = batch.host_sizes <= MAX_DENSE_NODES
+    groups = batch.group_by_width(small)
+    for (graphs, _), found in zip(groups, batch.backend.map(solve, groups), strict=True):
         values[graphs, : found.shape[1]] = found
     if not small.all():
         large = np.flatnonzero(~small)
         large = large[np.argsort(-batch.host_sizes[large])]
         values[xp.asarray(large)] = xp.asarray(_by_lanczos(batch, large, scale))
-    # No eigenvalue of these graphs is this small but 0 itself.
+    # Within the limit on nodes, an eigenvalue this small can only be 0.
     return xp.where(values < RESIDUAL, 0.0, values).T
 
 
 def _by_lanczos(batch: Batch, graphs: NDArray[np.int64], scale: Array) -> NDArray[np.float64]:
-    """On the host, in memory that grows with the edges alone."""
+    """Runs on the host, in memory that grows with the edges alone."""
     arrays = (batch.graph.offsets, batch.graph.partners, scale)
     offsets, partners, scale = map(batch.backend.to_host, arrays)
 
@@ -55,13 +60,13 @@ def _by_lanczos(batch: Batch, graphs: NDArray[np.int64], scale: Array) -> NDArra
         first, end = batch.collection.starts[graph : graph + 2].tolist()
         own = partners[offsets[first] : offsets[end]] - first
         laplacian = (offsets[first : end + 1] - offsets[first], own, scale[first:end])
-        # One run sees one copy of a repeated eigenvalue. So each value gets a fresh start, on the
-        # matrix with those before it moved to 0.
-        values, removed = [], np.zeros((EIGENVALUES, end - first))
+        # One run finds only one copy of a repeated eigenvalue. So each value gets its own run from
+        # a random start, with the earlier values deflated to 0.
+        values, deflated = [], np.zeros((EIGENVALUES, end - first))
         for found in range(EIGENVALUES):
             start = Stream(np, "lanczos").named(found).uniform(end - first) - 0.5
-            value, vector = _largest((*laplacian, removed[:found]), start)
-            removed[found] = max(value, 0) ** 0.5 * vector
+            value, vector = _largest((*laplacian, deflated[:found]), start)
+            deflated[found] = max(value, 0) ** 0.5 * vector
             values.append(value)
         return sorted(values, reverse=True)
 
@@ -70,7 +75,7 @@ def _by_lanczos(batch: Batch, graphs: NDArray[np.int64], scale: Array) -> NDArra
 
 def _largest(operator: tuple[Array, ...], vector: Vector) -> tuple[float, Vector]:
     """The largest eigenvalue and its vector, restarting until a run has nothing to improve."""
-    for _ in range(MOST_RESTARTS):
+    for _ in range(MAX_RESTARTS):
         vector = vector / np.linalg.norm(vector)
         value, weights = _converge(operator, vector)
         if len(weights) == 1:
@@ -83,7 +88,7 @@ def _largest(operator: tuple[Array, ...], vector: Vector) -> tuple[float, Vector
 
 
 def _converge(operator: tuple[Array, ...], start: Vector) -> tuple[float, Vector]:
-    """The best eigenvalue of one run, and its vector as weights of the Lanczos vectors."""
+    """The largest Ritz value of one run, and its vector as weights of the Lanczos vectors."""
     from scipy.linalg.lapack import dstebz, dstein
 
     state, matrix = _state(start), np.empty((2, 0))
@@ -91,11 +96,11 @@ def _converge(operator: tuple[Array, ...], start: Vector) -> tuple[float, Vector
         # Stop soon after convergence: later, lost orthogonality makes a second copy of the value.
         steps = max(24, matrix.shape[1] // 4)
         matrix = np.hstack([matrix, _advance(operator, state, np.zeros(steps))])
-        size, diagonal, beside = matrix.shape[1], matrix[0], matrix[1, :-1]
+        size, diagonal, off_diagonal = matrix.shape[1], matrix[0], matrix[1, :-1]
         if size == 1:
             return float(diagonal[0]), np.ones(1)
-        _, values, blocks, splits, _ = dstebz(diagonal, beside, 2, 0, 0, size, size, 0, "B")
-        weights = dstein(diagonal, beside, values[:1], blocks, splits)[0][:, 0]
+        _, values, blocks, splits, _ = dstebz(diagonal, off_diagonal, 2, 0, 0, size, size, 0, "B")
+        weights = dstein(diagonal, off_diagonal, values[:1], blocks, splits)[0][:, 0]
         ended = matrix[1, -1] < RESIDUAL or size > 4 * len(start)
         if ended or abs(matrix[1, -1] * weights[-1]) < RESIDUAL / 4:
             return float(values[0]), weights
@@ -106,7 +111,7 @@ def _state(start: Vector) -> NDArray[np.float64]:
 
 
 def _advance(operator: tuple[Array, ...], state: Array, weights: Vector) -> NDArray[np.float64]:
-    """A step for each weight, or fewer if the space runs out: the new diagonal and off-diagonal."""
+    """Take a step for each weight, or stop at a breakdown. Gives the new tridiagonal entries."""
     matrix = np.full((2, len(weights)), -1.0)
     # Always compiled, so that a second run repeats the first to the last bit.
     lanczos_steps.compiled(0, len(weights), *operator, RESIDUAL, state, *matrix, weights)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpu_fallback.portable import LOW_HALF, stable_order
+from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array
+from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranges import expand, run_bounds, sum_ranges, tally
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.proxies.batch import Batch
@@ -30,33 +31,34 @@ def wl(batch: Batch) -> Array:
     order = stable_order(xp, LABEL_MASK - graph.degrees)
     firsts = graph.offsets[order]
     by_degree = batch.backend.to_host(tally(xp, graph.degrees, int(graph.degrees.max()) + 1))
-    having = (graph.genes - np.cumsum(by_degree))[:-1].tolist()
+    with_neighbour = (graph.genes - np.cumsum(by_degree))[:-1].tolist()
 
     labels = xp.zeros(graph.genes, dtype=np.int64)
     counts = xp.zeros(BUCKETS * len(batch), dtype=np.int64)
     for _ in range(ROUNDS):
         around = xp.sort(batch.entry_nodes << 16 | labels[graph.partners]) & LABEL_MASK
         state = xp.full(graph.genes, _PRIME_5, dtype=np.uint64)
-        for place, nodes in enumerate(having):
-            state[:nodes] = _absorb(state[:nodes], around[firsts[:nodes] + place])
+        for place, nodes in enumerate(with_neighbour):
+            state[:nodes] = _hash_item(state[:nodes], around[firsts[:nodes] + place])
         inner = xp.empty_like(state)
         inner[order] = state
         inner += graph.degrees.astype(np.uint64) ^ _LENGTH_SALT
-        outer = _absorb(_absorb(_PRIME_5, labels), inner) + (np.uint64(2) ^ _LENGTH_SALT)
+        outer = _hash_item(_hash_item(_PRIME_5, labels), inner) + (np.uint64(2) ^ _LENGTH_SALT)
         labels = outer.view(np.int64) & LABEL_MASK
-        cells = (labels & (BUCKETS - 1)) * len(batch) + batch.owner
+        cells = (labels & (BUCKETS - 1)) * len(batch) + batch.node_graphs
         counts += tally(xp, cells, len(counts))
     return counts.reshape(BUCKETS, len(batch)) / (ROUNDS * batch.sizes)
 
 
-def _absorb(state: Array, item_hashes: Array) -> Array:
+def _hash_item(state: Array, item_hashes: Array) -> Array:
+    """One step of CPython's tuple hash."""
     state = item_hashes.view(np.uint64) * _PRIME_2 + state
     return (state << np.uint64(31) | state >> np.uint64(33)) * _PRIME_1
 
 
 @dataclass(frozen=True, eq=False)
-class Subtrees:
-    """Every distinct label of both rounds. There can be one a node, so they are kept sparse.
+class SubtreeLabels:
+    """Every distinct label of both rounds. Counts are sparse, as every node may have its own.
 
     Label `i` is found in `graphs[bounds[i]:bounds[i + 1]]`, with those `frequencies`.
     """
@@ -95,10 +97,10 @@ class Subtrees:
         return names
 
 
-def wl_exact(batch: Batch) -> Subtrees:
+def wl_exact(batch: Batch) -> SubtreeLabels:
     """Round 1 tells a node's degree, and round 2 also the degrees of its neighbours."""
     xp, graph = batch.xp, batch.graph
-    # A sum of random keys names a multiset; two collide with a chance of about 2**-63.
+    # A multiset of degrees is hashed as a sum of random keys. Two collide with a chance of 2**-63.
     keys = Stream(xp, "subtrees").bits(int(graph.degrees.max()) + 1, 63)
     sums = sum_ranges(xp, keys[graph.degrees][graph.partners], graph.offsets)
     order = xp.argsort(sums)
@@ -107,10 +109,11 @@ def wl_exact(batch: Batch) -> Subtrees:
     second[order] = len(keys) + expand(xp, runs[:-1], runs[1:] - runs[:-1])[0]
 
     # Nodes are numbered graph by graph, so this sorts by label and then by graph.
-    packed = xp.sort(xp.concatenate([graph.degrees, second]) << 32 | xp.arange(2 * graph.genes))
-    labels, nodes = packed >> 32, packed & LOW_HALF
-    owners = xp.concatenate([batch.owner, batch.owner])[nodes]
-    cells = run_bounds(xp, labels << 32 | owners)
+    labels = xp.concatenate([graph.degrees, second])
+    nodes = stable_order(xp, labels)
+    labels = labels[nodes]
+    owners = xp.concatenate([batch.node_graphs, batch.node_graphs])[nodes]
+    cells = run_bounds(xp, Pairs(labels, owners).keys())
     graphs, bounds = owners[cells[:-1]], run_bounds(xp, labels[cells[:-1]])
     frequencies = (cells[1:] - cells[:-1]) / (ROUNDS * batch.sizes[graphs])
-    return Subtrees(batch, bounds, graphs, frequencies, nodes[cells[bounds[:-1]]])
+    return SubtreeLabels(batch, bounds, graphs, frequencies, nodes[cells[bounds[:-1]]])

@@ -10,16 +10,16 @@ from gpu_starplast.numerics.ranks import average_ranks
 from gpu_starplast.numerics.streams import Stream
 
 # Two collections always give +1 or -1.
-FEWEST_TO_DESCRIBE = 3
+MIN_TO_DESCRIBE = 3
 # With fewer, a test over six proxies could be passed by little short of a perfect order.
-FEWEST_TO_TEST = 8
+MIN_TO_TEST = 8
 # A descriptive rho this large is called tracking: a perfect order of three, one swap among four.
 STRONG_RHO = 0.8
 LEVEL = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Tracking:
+class OutcomeResult:
     """One outcome against every proxy."""
 
     outcome: str
@@ -29,13 +29,13 @@ class Tracking:
     verdict: str
 
 
-def track(outcome: pd.Series, table: pd.DataFrame, resamples: int, stream: Stream) -> Tracking:
+def track(outcome: pd.Series, table: pd.DataFrame, resamples: int, stream: Stream) -> OutcomeResult:
     """`outcome` has a value for some collections of `table`."""
     outcome, proxies = outcome.dropna().sort_index(), list(table["proxy"].unique())
     wide = table.pivot(index="proxy", columns="dataset").loc[proxies]
     rho, fixed_rho, p_values = np.full((3, len(proxies)), np.nan)
-    enough = len(outcome) >= FEWEST_TO_DESCRIBE
-    tested = len(outcome) >= FEWEST_TO_TEST and resamples > 0
+    enough = len(outcome) >= MIN_TO_DESCRIBE
+    tested = len(outcome) >= MIN_TO_TEST and resamples > 0
     if enough:
         target = _unit_ranks(outcome.to_numpy(float)[None, :])[0]
         plain, fixed = (
@@ -44,10 +44,10 @@ def track(outcome: pd.Series, table: pd.DataFrame, resamples: int, stream: Strea
         )
         rho, fixed_rho = (np.round(each @ target, 12) + 0.0 for each in (plain, fixed))
     if tested:
-        # Against the best of all the proxies, since any one of them would have been reported.
+        # The null is the best rho over all proxies, since any one of them would have been reported.
         places = np.tile(np.arange(len(target)), (resamples, 1))
-        luck = np.abs(target[stream.shuffle(places, len(target))] @ np.nan_to_num(plain).T)
-        as_good = (np.round(luck.max(axis=1), 12)[:, None] >= np.abs(rho)).sum(axis=0)
+        null = np.abs(target[stream.shuffle(places, len(target))] @ np.nan_to_num(plain).T)
+        as_good = (np.round(null.max(axis=1), 12)[:, None] >= np.abs(rho)).sum(axis=0)
         p_values = np.where(np.isnan(rho), np.nan, (1 + as_good) / (1 + resamples))
 
     passes = p_values <= LEVEL if tested else np.abs(rho) >= STRONG_RHO
@@ -62,13 +62,13 @@ def track(outcome: pd.Series, table: pd.DataFrame, resamples: int, stream: Strea
     )
     if not enough:
         verdict = (
-            f"No verdict: rho needs {outcome.name} for at least {FEWEST_TO_DESCRIBE} collections."
+            f"No verdict: rho needs {outcome.name} for at least {MIN_TO_DESCRIBE} collections."
         )
     elif np.isnan(rho).all():
         verdict = f"No verdict: {outcome.name}, or every proxy, is the same in all collections."
     else:
         verdict = _verdict(str(outcome.name), frame, len(outcome), tested)
-    return Tracking(str(outcome.name), outcome.to_dict(), not tested, frame, verdict)
+    return OutcomeResult(str(outcome.name), outcome.to_dict(), not tested, frame, verdict)
 
 
 def _unit_ranks(rows: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -17,7 +17,7 @@ from gpu_starplast.proxies.collection import GraphCollection
 
 EDGES, INDICATOR, LABELS = ENDINGS = ("_A.txt", "_graph_indicator.txt", "_graph_labels.txt")
 # Ten times the largest file of TUDataset's social collections. Checked before unpacking.
-MOST_BYTES = 2**32
+MAX_BYTES = 2**32
 
 _FIRST_NUMBER = re.compile(rb"""(?m)^(?:\xef\xbb\xbf)?[ \t"]*[-+]?\d[-+.\deE \t,;"]*$""")
 _CELL = re.compile(r'[^\s,;"]+')
@@ -104,8 +104,8 @@ def _choose(path: Path, sizes: dict[str, int]) -> tuple[str, list[str]]:
         member = files.get((stems[0] + ending).lower())
         if member is None:
             raise InputError(f"{path} lacks {name}{ending}, which a labelled TU collection needs.")
-        if sizes[member] > MOST_BYTES:
-            raise InputError(f"{name}{ending} in {path} is over {MOST_BYTES >> 30} GB, the limit.")
+        if sizes[member] > MAX_BYTES:
+            raise InputError(f"{name}{ending} in {path} is over {MAX_BYTES >> 30} GB, the limit.")
         members.append(member)
     return name, members
 
@@ -115,8 +115,8 @@ def _integers(file: _File, columns: int, meaning: str) -> list[NDArray[np.int64]
     first = _FIRST_NUMBER.search(file.data)
     if first is None and not file.data.strip():
         raise InputError(f"{file.place} is empty. Each line should hold {meaning}.")
-    if first is None or _holds_data(file.data[: first.start()]):
-        raise _blame(file, 0, columns, meaning)
+    if first is None or _looks_like_data(file.data[: first.start()]):
+        raise _bad_line_error(file, 0, columns, meaning)
     body = file.data[first.start() :]
     try:
         return _parse(body, columns, pa.int64())
@@ -126,10 +126,10 @@ def _integers(file: _File, columns: int, meaning: str) -> list[NDArray[np.int64]
     try:
         return _parse(tidy, columns, pa.float64())
     except pa.ArrowInvalid:
-        raise _blame(file, first.start(), columns, meaning) from None
+        raise _bad_line_error(file, first.start(), columns, meaning) from None
 
 
-def _holds_data(heading: bytes) -> bool:
+def _looks_like_data(heading: bytes) -> bool:
     """Whether what stands above the first row of numbers is itself a damaged row."""
     cell = rb'"?[-+]?\d+"?'
     return bool(re.search(rb"(?m)^\s*%s\s*[,;\t]|^[^\s,;]*[,;\t]\s*%s\s*$" % (cell, cell), heading))
@@ -145,7 +145,7 @@ def _parse(body: bytes, columns: int, kind: Any) -> list[NDArray[np.int64]]:
     return [each.cast(pa.int64()).to_numpy() for each in table.columns]
 
 
-def _blame(file: _File, start: int, columns: int, meaning: str) -> InputError:
+def _bad_line_error(file: _File, start: int, columns: int, meaning: str) -> InputError:
     """The error that names the first line which is not `columns` whole numbers."""
     lines = file.data[start:].decode("utf-8-sig", errors="replace").split("\n")
     for number, line in enumerate(lines, file.data.count(b"\n", 0, start) + 1):

@@ -30,7 +30,17 @@ def save_proxies(
     markdown: str | Path | None = None,
     heatmap: str | Path | None = None,
 ) -> None:
-    """Write the analysis to each file that is named. The heat map is PNG, SVG or PDF."""
+    """Write an analysis to each file that is named.
+
+    Parameters
+    ----------
+    analysis : ProxyAnalysis
+        From `compare_proxies`.
+    json, markdown : str or Path, optional
+        Files for every figure, and for a report to read.
+    heatmap : str or Path, optional
+        A .png, .svg or .pdf file.
+    """
     check_destinations(json, markdown, heatmap=heatmap)
     for path, render in ((json, to_json), (markdown, to_markdown)):
         if path is not None:
@@ -148,7 +158,7 @@ def _cell(value: str | float) -> str:
 
 
 def _text(text: str) -> str:
-    """Users' names, kept from becoming markup. An underscore inside a word is none."""
+    """Escape users' text for Markdown. An underscore inside a word needs no escape."""
     markup = r"[\\`*\[\]|#~$]|(?<![^\W_])_|_(?![^\W_])"
     text = re.sub(markup, r"\\\g<0>", " ".join(text.split()))
     return text.replace("&", "&amp;").replace("<", "&lt;")

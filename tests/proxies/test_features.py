@@ -79,13 +79,13 @@ def test_cycle_loops_agree_compiled_and_interpreted(monkeypatch, interpreted_ste
 
 
 def test_cycle_basis_past_its_memory_is_refused(monkeypatch):
-    monkeypatch.setattr(cycles, "MOST_BASIS_BYTES", 8 * 1500)
+    monkeypatch.setattr(cycles, "MAX_BASIS_BYTES", 8 * 1500)
     with pytest.raises(gs.InputError, match=r"graph 1 \(400 nodes, 1,600 edges\).*limit"):
         ours("cycle", [nx.cycle_graph(4), nx.gnm_random_graph(400, 1600, seed=2)])
 
 
 def test_lanczos_matches_the_dense_solver(monkeypatch, backend):
-    monkeypatch.setattr(spectrum, "MOST_DENSE_NODES", 4)
+    monkeypatch.setattr(spectrum, "MAX_DENSE_NODES", 4)
     assert_allclose(ours("spectral", GRAPHS[:70], backend), expected("spectral")[:70], atol=1e-11)
 
 

@@ -127,7 +127,7 @@ def test_what_is_no_collection(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(tu, "MOST_BYTES"), (collection, "MOST_NODES"), (collection, "MOST_EDGES")],
+    [(tu, "MAX_BYTES"), (collection, "MAX_NODES"), (collection, "MAX_EDGES")],
 )
 def test_limits(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 3)
