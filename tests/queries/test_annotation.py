@@ -14,12 +14,10 @@ from gpu_starplast.cli.app import app
 from gpu_starplast.dataset.dataset import Experiment, Layer
 from gpu_starplast.evidence.association import best_split
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.queries.annotate import metric as annotation_metric
-from gpu_starplast.queries.annotate import nearest as annotation_nearest
-from gpu_starplast.queries.annotate import votes as annotation_votes
-from gpu_starplast.queries.annotate.calling import annotate, deal_folds, elect
-from gpu_starplast.queries.annotate.metric import Clues
-from gpu_starplast.queries.annotate.votes import Electorate
+from gpu_starplast.queries.annotate import features as feature_module
+from gpu_starplast.queries.annotate import knn, lda, nearest
+from gpu_starplast.queries.annotate.calling import annotate, cross_predict, split_folds
+from gpu_starplast.queries.annotate.features import Features
 
 STREAM = Stream(np, "test")
 
@@ -43,12 +41,13 @@ def found(space):
 def parts(space):
     groups = space.genes.table["group"].to_numpy()
     classes = pd.factorize(space.contents.labels["compartment"], sort=True)[0]
-    return Clues.gather(space.contents.evidence, groups, STREAM), classes, groups
+    return Features.from_evidence(space.contents.evidence, groups, STREAM), classes, groups
 
 
-def blocs_of(clues, voters, classes):
+def training_of(features, voters, classes):
     return [
-        clues.bloc(some, classes[some], classes.max() + 1) for some in np.array_split(voters, 3)
+        lda.TrainingFold.of(features, some, classes[some], classes.max() + 1)
+        for some in np.array_split(voters, 3)
     ]
 
 
@@ -137,49 +136,55 @@ def test_the_best_split_is_that_of_comparing_every_pair(seed):
 
 
 def test_a_folds_own_classes_change_nothing_in_its_calls(parts):
-    clues, classes, groups = parts
-    folds = deal_folds(np.flatnonzero(classes >= 0), groups, STREAM)
+    features, classes, groups = parts
+    folds = split_folds(np.flatnonzero(classes >= 0), groups, STREAM)
     assert sum(len(set(groups[fold])) for fold in folds) == len(set(groups[classes >= 0]))
     changed = classes.copy()
     changed[folds[2]] = np.roll(classes[folds[2]], 1)
-    typicality = clues.typicality(np.concatenate(folds))
+    typicality = features.typicality(np.concatenate(folds))
     first, second = (
-        elect(clues, typicality, each, folds, folds[0][:0]) for each in (classes, changed)
+        cross_predict(features, typicality, each, folds, folds[0][:0])
+        for each in (classes, changed)
     )
     own = np.isin(first.genes, folds[2])
-    for name in ("leaders", "confidence", "voters", "weights"):
+    for name in ("classes", "confidence", "voters", "weights"):
         assert np.array_equal(getattr(first, name)[own], getattr(second, name)[own])
     assert not np.allclose(first.confidence[~own], second.confidence[~own])
 
 
 def test_the_metric_is_the_textbook_discriminant(parts):
-    clues, classes, _ = parts
+    features, classes, _ = parts
     voters = np.flatnonzero(classes >= 0)
     own = classes[voters]
-    counts = [layer[voters][:, voters] @ np.eye(own.max() + 1)[own] for layer in clues.layers]
-    shares = [annotation_metric.SHARE_SCALE * c / (c.sum(axis=1)[:, None] + 1) for c in counts]
-    rows = np.hstack([clues.profiles[voters], *shares])
+    counts = [layer[voters][:, voters] @ np.eye(own.max() + 1)[own] for layer in features.layers]
+    shares = [lda.SHARE_SCALE * c / (c.sum(axis=1)[:, None] + 1) for c in counts]
+    rows = np.hstack([features.profiles[voters], *shares])
     means = pd.DataFrame(rows).groupby(own).transform("mean").to_numpy()
-    within = np.cov((rows - means).T, bias=True) + annotation_metric.RIDGE * np.eye(rows.shape[1])
+    within = np.cov((rows - means).T, bias=True) + lda.RIDGE * np.eye(rows.shape[1])
     separations, axes = eigh(np.cov(means.T, bias=True), within)
-    slow = rows @ axes * (separations / (separations + annotation_metric.WEAK_AXIS))
-    fast = clues.positions(blocs_of(clues, voters, classes))[voters]
+    slow = rows @ axes * (separations / (separations + lda.WEAK_AXIS))
+    fast = lda.lda_coordinates(features, training_of(features, voters, classes))[voters]
     np.testing.assert_allclose(cdist(fast, fast), cdist(slow, slow), atol=1e-6)
 
 
 def test_voters_are_the_closest_by_distance_and_edges(parts, monkeypatch):
-    monkeypatch.setattr(annotation_nearest, "CELLS", 5000)
-    clues, classes, _ = parts
+    monkeypatch.setattr(nearest, "DISTANCES", 5000)
+    features, classes, _ = parts
     genes, voters = np.flatnonzero(classes < 0), np.flatnonzero(classes >= 0)
-    blocs = blocs_of(clues, voters, classes)
-    ballots, positions = Electorate.of(clues, 10).poll(genes, blocs), clues.positions(blocs)
+    training = training_of(features, voters, classes)
+    found, positions = (
+        knn.NeighbourSearch(features, 10).find(genes, training),
+        lda.lda_coordinates(features, training),
+    )
     ties = [-np.sqrt(cdist(positions, positions) ** 2 + 0.01)]
-    for layer in (each.toarray() for each in clues.layers):
+    for layer in (each.toarray() for each in features.layers):
         ties.append(np.sqrt(layer / np.sqrt(np.outer(layer.sum(0) + 1, layer.sum(0) + 1))))
-    closeness = annotation_votes.NEARNESS * ties[0] + annotation_votes.EDGE * sum(ties[1:])
+    closeness = ties[0] + knn.EDGE_DISCOUNT * sum(ties[1:])
     tenth = np.sort(closeness[np.ix_(genes, voters)])[:, -10:-9]
-    assert (closeness[genes[:, None], ballots.voters] > tenth - 1e-4).all()
-    np.testing.assert_allclose(ballots.ties, np.dstack(ties)[genes[:, None], ballots.voters], 1e-9)
+    assert (closeness[genes[:, None], found.voters] > tenth - 1e-4).all()
+    np.testing.assert_allclose(
+        found.similarities, np.dstack(ties)[genes[:, None], found.voters], 1e-9
+    )
 
 
 @pytest.mark.parametrize("voters", [7, 8, 61, 500])
@@ -187,12 +192,12 @@ def test_voters_are_the_closest_by_distance_and_edges(parts, monkeypatch):
 def test_the_nearest_voters_are_those_of_a_full_sort(voters, grain):
     random = np.random.default_rng(voters)
     own, theirs = (random.normal(size=(rows, 2)).round(grain) for rows in (40, voters))
-    pulls = 3.0 * (random.random((40, voters)) < 0.03)
-    remoteness = np.sqrt(cdist(own, theirs) ** 2 + annotation_nearest.SMOOTHING) - pulls
-    ranked = remoteness + np.linspace(0, annotation_nearest.PRECEDENCE, voters)
-    chosen, found = annotation_nearest.nearest_voters(own, theirs, csr_array(pulls), 7)
+    discounts = 3.0 * (random.random((40, voters)) < 0.03)
+    discounted = np.sqrt(cdist(own, theirs) ** 2 + nearest.SMOOTHING) - discounts
+    ranked = discounted + np.linspace(0, nearest.TIE_BREAK, voters)
+    chosen, found = nearest.nearest(own, theirs, csr_array(discounts), 7)
     assert np.array_equal(chosen, np.sort(ranked.argsort()[:, :7]))
-    np.testing.assert_allclose(found, np.take_along_axis(remoteness, chosen, 1), atol=1e-12)
+    np.testing.assert_allclose(found, np.take_along_axis(discounted, chosen, 1), atol=1e-12)
 
 
 def test_each_call_is_the_sum_of_its_votes(space, found):
@@ -230,12 +235,13 @@ def test_networks_alone_and_wide_tables_are_enough(monkeypatch):
     data = gs.planted_organism()
     bare = replace(data, measurements=data.measurements.iloc[:, :0], experiments={})
     assert quick_space(bare).annotate("compartment").facts["accuracy"] > 0.8
-    monkeypatch.setattr(annotation_metric, "WIDEST", 20)
+    for module in (feature_module, lda):
+        monkeypatch.setattr(module, "MAX_COLUMNS", 20)
     assert quick_space(data).annotate("compartment").facts["accuracy"] > 0.9
 
 
 def test_labels_that_cannot_be_called_are_refused(space):
-    with pytest.raises(gs.InputError, match="Choose from compartment, phase"):
+    with pytest.raises(gs.InputError, match="Did you mean 'compartment'"):
         space.annotate("compartmnet")
     for values, cause in (
         (["one"] * 1200, "1 different"),

@@ -8,10 +8,18 @@ import pandas as pd
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.guard import exclusion
+from gpu_starplast.names import find_name, suggest
 from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.queries.annotate.metric import Clues
+from gpu_starplast.queries.annotate.features import Features
+from gpu_starplast.queries.annotate.knn import (
+    NEIGHBOURS,
+    KnnClassifier,
+    Neighbours,
+    NeighbourSearch,
+    Predictions,
+)
+from gpu_starplast.queries.annotate.lda import TrainingFold
 from gpu_starplast.queries.annotate.tables import Annotation
-from gpu_starplast.queries.annotate.votes import Ballots, Electorate, Outcome, Rules
 from gpu_starplast.storage.contents import Contents
 
 FOLDS = 5
@@ -19,7 +27,7 @@ FOLDS = 5
 MIN_GROUPS = 30
 # Time grows with the square of the classes. A column with more holds names, not classes.
 MAX_CLASSES = 300
-# Genes of each other fold that tune a fold's rules: plenty for a dozen numbers.
+# Genes from each other fold that fit a fold's classifier: plenty for its dozen coefficients.
 TUNING_GENES = 400
 
 
@@ -43,57 +51,56 @@ def annotate(contents: Contents, label: str) -> Annotation:
         )
     stream = Stream(np, str(contents.record["settings"]["seed"]))
     with evidence.backend.running():
-        clues = Clues.gather(evidence, groups, stream)
-        folds = deal_folds(labelled, groups, stream)
+        features = Features.from_evidence(evidence, groups, stream)
+        folds = split_folds(labelled, groups, stream)
         unlabelled = np.flatnonzero(evidence.known & (classes < 0))
-        typicality = clues.typicality(labelled)
-        outcome = elect(clues, typicality, classes, folds, unlabelled)
+        typicality = features.typicality(labelled)
+        predictions = cross_predict(features, typicality, classes, folds, unlabelled)
     return Annotation(
-        contents.genes, label, names.to_numpy(object), classes, outcome, typicality, removed
+        contents.genes, label, names.to_numpy(object), classes, predictions, typicality, removed
     )
 
 
-def deal_folds(labelled: Array, groups: Array, stream: Stream) -> list[Array]:
-    """Whole groups dealt out like cards, and each fold in random order."""
+def split_folds(labelled: Array, groups: Array, stream: Stream) -> list[Array]:
+    """Folds of whole gene groups, each in random order."""
     labelled = labelled[stream.named("annotation", "genes").permutation(len(labelled))]
     places = pd.factorize(groups[labelled])[0] % FOLDS
     return [labelled[places == fold] for fold in range(FOLDS)]
 
 
-def elect(
-    clues: Clues, typicality: Array, classes: Array, folds: list[Array], unlabelled: Array
-) -> Outcome:
-    """Calls for the `unlabelled`, and for each fold with nothing fitted on that fold's classes.
+def cross_predict(
+    features: Features, typicality: Array, classes: Array, folds: list[Array], unlabelled: Array
+) -> Predictions:
+    """Predict the `unlabelled` from all folds, and each fold from the others. In gene order.
 
-    Rules are fitted on genes that the metric has not seen, so a fold's own rules need polls that
-    leave out a second fold.
+    This is nested cross-validation. The classifier is fitted on genes that the LDA has not seen,
+    so the classifier for one fold needs searches that leave out a second fold.
     """
-    electorate = Electorate.of(clues, sum(sorted(map(len, folds))[:-2]))
-    backend, every = clues.backend, range(len(folds))
-    blocs = backend.map(lambda fold: clues.bloc(fold, classes[fold], classes.max() + 1), folds)
+    backend, every, class_count = features.backend, range(len(folds)), classes.max() + 1
+    search = NeighbourSearch(features, min(NEIGHBOURS, sum(sorted(map(len, folds))[:-2])))
+    training = backend.map(lambda f: TrainingFold.of(features, f, classes[f], class_count), folds)
 
-    def poll(left_out: tuple[int, ...]) -> Ballots:
+    def find(left_out: tuple[int, ...]) -> Neighbours:
         at_most = TUNING_GENES if len(left_out) == 2 else None
         genes = np.concatenate([folds[k][:at_most] for k in left_out] or [unlabelled])
-        return electorate.poll(genes, [blocs[k] for k in every if k not in left_out])
+        return search.find(genes, [training[k] for k in every if k not in left_out])
 
-    choices = [chosen for size in range(3) for chosen in combinations(every, size)]
-    polls = dict(zip(choices, backend.map(poll, choices), strict=True))
+    choices = [left_out for size in range(3) for left_out in combinations(every, size)]
+    found = dict(zip(choices, backend.map(find, choices), strict=True))
 
-    def count(left_out: tuple[int, ...]) -> Outcome:
-        others = [(k, polls[tuple(sorted((*left_out, k)))]) for k in every if k not in left_out]
-        tuning = Ballots.join([each[np.isin(each.genes, folds[k])] for k, each in others])
-        return Rules.fit(tuning, classes[tuning.genes], typicality).count(polls[left_out])
+    def predict(left_out: tuple[int, ...]) -> Predictions:
+        others = [(k, found[tuple(sorted((*left_out, k)))]) for k in every if k not in left_out]
+        tuning = Neighbours.join([each[np.isin(each.genes, folds[k])] for k, each in others])
+        return KnnClassifier.fit(tuning, classes[tuning.genes], typicality).predict(found[left_out])
 
-    return Outcome.join(backend.map(count, [chosen for chosen in choices if len(chosen) < 2]))
+    joined = Predictions.join(backend.map(predict, [each for each in choices if len(each) < 2]))
+    return joined[np.argsort(joined.genes)]
 
 
 def _choose_label(asked: str, labels: list[str]) -> str:
-    matches = [name for name in labels if name.casefold() == asked.strip().casefold()]
-    if asked in labels or len(matches) == 1:
-        return asked if asked in labels else matches[0]
-    choice = f"Choose from {', '.join(labels)}" if labels else "This space has none"
-    raise InputError(
-        f"{asked!r} is not a label, which is a column of text. {choice}; to add your own, give "
-        "its table to build with --table."
-    )
+    if (label := find_name(asked, labels)) is None:
+        raise InputError(
+            f"{asked!r} is not a label, which is a column of text. {suggest(asked, labels)} "
+            "To add your own, give its table to build with --table."
+        )
+    return label

@@ -12,7 +12,7 @@ from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.metrics import NORMAL_95
 from gpu_starplast.evidence.guard import Removal
-from gpu_starplast.queries.annotate.votes import Outcome
+from gpu_starplast.queries.annotate.knn import Predictions
 from gpu_starplast.queries.graphs import short_names
 
 # Voters named beside a call; `votes` lists them all.
@@ -33,7 +33,7 @@ class Annotation:
     label: str
     names: Array  # of the classes
     truth: Array  # each gene's class, or -1
-    outcome: Outcome
+    predictions: Predictions
     typicality: Array
     removals: list[Removal]
 
@@ -54,7 +54,9 @@ class Annotation:
         table, voters = self.genes.table, voters.ravel()
         return pd.DataFrame(
             {
-                "gene": table["id"].array.take(self.outcome.genes[rows].repeat(weights.shape[1])),
+                "gene": table["id"].array.take(
+                    self.predictions.genes[rows].repeat(weights.shape[1])
+                ),
                 "voter": table["id"].array.take(voters),
                 "symbol": table["symbol"].array.take(voters),
                 "product": table["description"].array.take(voters),
@@ -70,7 +72,7 @@ class Annotation:
             np.bincount(each, minlength=len(self.names))
             for each in (truth, calls, calls[calls == truth])
         )
-        new = np.bincount(self.outcome.leaders[~self._is_tested, 0], minlength=len(self.names))
+        new = np.bincount(self.predictions.classes[~self._is_tested, 0], minlength=len(self.names))
         frame = pd.DataFrame({"class": self.names, "genes": genes, "called": called})
         frame["accuracy"], frame["precision"] = right / frame["genes"], right / frame["called"]
         frame["new_calls"] = new
@@ -110,7 +112,7 @@ class Annotation:
             "beats_majority": bool(gain.mean() > self._margin(gain)),
             "called_genes": int((~self._is_tested).sum()),
             "atypical_calls": int((~self._is_tested & ~self._is_typical).sum()),
-            "genes_without_evidence": len(self.genes) - len(self.outcome.genes),
+            "genes_without_evidence": len(self.genes) - len(self.predictions.genes),
             "layers_and_columns_left_out": len(self.removals),
         }
 
@@ -132,48 +134,56 @@ class Annotation:
 
     @cached_property
     def _is_typical(self) -> Array:
-        typicality = self.typicality[self.outcome.genes]
+        typicality = self.typicality[self.predictions.genes]
         return typicality >= np.quantile(typicality[self._is_tested], ATYPICAL)
 
     @cached_property
     def _is_tested(self) -> Array:
-        return self.truth[self.outcome.genes] >= 0
+        return self.truth[self.predictions.genes] >= 0
 
     @cached_property
     def _tested(self) -> tuple[Array, Array, Array]:
-        outcome, rows = self.outcome, self._is_tested
-        return self.truth[outcome.genes[rows]], outcome.leaders[rows, 0], outcome.confidence[rows]
+        predictions, rows = self.predictions, self._is_tested
+        return (
+            self.truth[predictions.genes[rows]],
+            predictions.classes[rows, 0],
+            predictions.confidence[rows],
+        )
 
     def _margin(self, values: Array) -> float:
         """Of their mean, at 95%. The genes of a group are not independent."""
-        groups = self.genes.table["group"].to_numpy()[self.outcome.genes[self._is_tested]]
+        groups = self.genes.table["group"].to_numpy()[self.predictions.genes[self._is_tested]]
         sums = np.bincount(groups, values - values.mean())
         return float(NORMAL_95 * np.sqrt(sums @ sums) / len(values))
 
     def _rows(self, genes: str | Iterable[str]) -> Array:
         asked = pd.unique(self.genes.find_all([genes] if isinstance(genes, str) else genes))
-        if len(bare := asked[~np.isin(asked, self.outcome.genes)]):
+        if len(bare := asked[~np.isin(asked, self.predictions.genes)]):
             raise InputError(
                 f"{self.genes.table['id'].iloc[bare[0]]} has no edge or measurement outside the "
                 f"closure of {self.label}, so it gets no call. Leave it out."
             )
-        return np.searchsorted(self.outcome.genes, asked)
+        return np.searchsorted(self.predictions.genes, asked)
 
     def _surest_first(self, chosen: Array) -> Array:
-        order = np.argsort(-self.outcome.confidence[chosen].round(10), kind="stable")
+        order = np.argsort(-self.predictions.confidence[chosen].round(10), kind="stable")
         return np.flatnonzero(chosen)[order]
 
     def _heaviest_first(self, rows: Array) -> tuple[Array, Array]:
-        voters, weights = self.outcome.voters[rows], self.outcome.weights[rows]
+        voters, weights = self.predictions.voters[rows], self.predictions.weights[rows]
         order = np.lexsort((voters, -weights.round(10)))
         return np.take_along_axis(voters, order, 1), np.take_along_axis(weights, order, 1)
 
     def _calls(self, rows: Array) -> pd.DataFrame:
-        outcome, table = self.outcome, self.genes.table
-        genes, leaders, shares = outcome.genes[rows], outcome.leaders[rows], outcome.shares[rows]
+        predictions, table = self.predictions, self.genes.table
+        genes, top, shares = (
+            predictions.genes[rows],
+            predictions.classes[rows],
+            predictions.shares[rows],
+        )
         shown = short_names(self.genes)
         voters, weights = self._heaviest_first(rows)
-        agree = self.truth[voters] == leaders[:, :1]
+        agree = self.truth[voters] == top[:, :1]
         neighbours = [
             "; ".join(f"{n} {w:.2f}" for n, w in zip(shown[who[k]], each[k], strict=True))
             for who, each, agrees in zip(voters, weights, agree, strict=True)
@@ -182,14 +192,14 @@ class Annotation:
         return pd.DataFrame(
             {
                 "gene": table["id"].array.take(genes),
-                "call": self.names[leaders[:, 0]],
-                "confidence": outcome.confidence[rows],
+                "call": self.names[top[:, 0]],
+                "confidence": predictions.confidence[rows],
                 "typical": self._is_typical[rows],
                 "known": np.append(self.names, "")[self.truth[genes]],
                 "symbol": table["symbol"].array.take(genes),
                 "product": table["description"].array.take(genes),
                 "vote_share": shares[:, 0],
-                "runner_up": np.where(shares[:, 1] > 0, self.names[leaders[:, 1]], ""),
+                "runner_up": np.where(shares[:, 1] > 0, self.names[top[:, 1]], ""),
                 "neighbours": pd.Series(neighbours, dtype=str),
             }
         )
