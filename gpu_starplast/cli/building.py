@@ -15,6 +15,7 @@ from gpu_starplast.cli.options import (
     Exclude,
     Fraction,
     Knn,
+    Known,
     ModelName,
     PerLayer,
     Scheduler,
@@ -39,6 +40,7 @@ def build(
     dataset: DatasetName = None,
     edges: Edges = None,
     tables: Tables = None,
+    known: Known = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Save the space here.")] = None,
     model: ModelName = Settings.model,
     search: Search = Settings.search,
@@ -54,7 +56,7 @@ def build(
     if output:
         check_writable(output)
     with progress() as tell:
-        data = _read(dataset, edges, tables, backend, output, tell)
+        data = _read(dataset, edges, tables, backend, output, tell, known)
         space = gs.build(
             data,
             model=model,
@@ -145,14 +147,17 @@ def _read(
     backend: str,
     output: Path | None,
     tell: Callable[[str], None],
+    known: Known = None,
 ) -> "Dataset":
     import pyarrow as pa
 
     from gpu_starplast.io.loading import refuse_overwriting
 
-    refuse_overwriting(output, dataset, edges, tables)
+    refuse_overwriting(output, dataset, edges, tables, known)
     tell("reading the dataset")
-    data = gs.load_dataset(dataset, edges=edges or (), tables=tables or (), backend=backend)
+    data = gs.load_dataset(
+        dataset, edges=edges or (), tables=tables or (), known=known, backend=backend
+    )
     # Arrow keeps many times the dataset's size for a next file, and a command reads no more.
     pa.default_memory_pool().release_unused()
     return data

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import gpu_starplast as gs
-from gpu_starplast.cli.options import BackendName, DatasetName, Edges, Output, Tables
+from gpu_starplast.cli.options import BackendName, DatasetName, Edges, Known, Output, Tables
 from gpu_starplast.cli.output import check_output, emit, say
 from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable, replacing
@@ -18,6 +18,7 @@ def init(
     ] = None,
     edges: Edges = None,
     tables: Tables = None,
+    known: Known = None,
     extends: Annotated[
         str | None, Option(metavar="DATASET", help="Add the files to this dataset.")
     ] = None,
@@ -28,7 +29,7 @@ def init(
     check_writable(output)
     if output.exists() and not force:
         raise InputError(f"{output} exists. Choose another with -o, or add --force to replace it.")
-    if not (files or edges or tables):
+    if not (files or edges or tables or known):
         raise InputError("Name the files, as in: gpu-starplast init ppi.tsv screens.xlsx")
     from gpu_starplast.io.drafting import draft_manifest, holds_edges
     from gpu_starplast.io.loading import refuse_overwriting
@@ -38,8 +39,10 @@ def init(
         network = holds_edges(path)
         (edges if network else tables).append(path)
         say(f"{path}: {'a network' if network else 'a table of genes'}.")
-    refuse_overwriting(output, extends, edges, tables)
-    text, notes = draft_manifest(output.parent, dataset=extends, edges=edges, tables=tables)
+    refuse_overwriting(output, extends, edges, tables, known)
+    text, notes = draft_manifest(
+        output.parent, dataset=extends, edges=edges, tables=tables, known=known or ()
+    )
     with replacing(output) as scratch:
         scratch.write_text(text, encoding="utf-8")
     for note in notes:
@@ -51,6 +54,7 @@ def check(
     dataset: DatasetName = None,
     edges: Edges = None,
     tables: Tables = None,
+    known: Known = None,
     backend: BackendName = "auto",
     output: Output = None,
 ) -> None:
@@ -58,8 +62,10 @@ def check(
     from gpu_starplast.io.loading import refuse_overwriting
 
     check_output(output)
-    refuse_overwriting(output, dataset, edges, tables)
-    data = gs.load_dataset(dataset, edges=edges or (), tables=tables or (), backend=backend)
+    refuse_overwriting(output, dataset, edges, tables, known)
+    data = gs.load_dataset(
+        dataset, edges=edges or (), tables=tables or (), known=known, backend=backend
+    )
     emit(data.overview(), output)
     labels = list(data.labels.columns)
     say(

@@ -27,6 +27,10 @@ Edges = Annotated[list[Path] | None, Option("--edges", help="A network to add. R
 Tables = Annotated[
     list[Path] | None, Option("--table", help="A table of genes to add. Repeatable.")
 ]
+Known = Annotated[
+    list[Path] | None,
+    Option("--known", help="Curated gene sets or pairs, to learn from and grade by. Repeatable."),
+]
 SpaceFile = Annotated[Path, Argument(metavar="SPACE", help="A file written by build.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", help="Write to a .csv, .tsv, .parquet, .json or .xlsx.")

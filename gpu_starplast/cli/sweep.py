@@ -15,6 +15,7 @@ from gpu_starplast.cli.options import (
     Exclude,
     Fraction,
     Knn,
+    Known,
     ModelName,
     Output,
     PerLayer,
@@ -33,6 +34,7 @@ def sweep(
     ] = None,
     edges: Edges = None,
     tables: Tables = None,
+    known: Known = None,
     folder: Annotated[Path, Option(help="Keeps the spaces, to query or resume.")] = Path("sweep"),
     seeds: Annotated[str, Option(help="Seeds and ranges of them, as in 1-10,42.")] = "1-5",
     hold_out: Annotated[
@@ -57,9 +59,9 @@ def sweep(
     here = "auto" if scheduler else backend
     names: Iterable[str | None] = datasets or (None,)
     for name in names:
-        refuse_overwriting(output, name, edges, tables)
+        refuse_overwriting(output, name, edges, tables, known)
     with progress() as tell:
-        loaded = {name: gs.load_dataset(name, **files, backend=here) for name in names}
+        loaded = {name: gs.load_dataset(name, **files, known=known, backend=here) for name in names}
         result = gs.sweep(
             {name or data.name: data for name, data in loaded.items()},
             folder,

@@ -47,8 +47,8 @@ class Dataset:
     """Genes numbered by sorted id, with their layers and tables.
 
     Row `i` of `measurements` and of `labels` is gene `i`. Every measurement belongs to exactly one
-    experiment, a label to at most one. Layers and experiments have distinct names, and
-    `built_from` names only those.
+    experiment, a label to at most one. Layers, experiments and standards have distinct names,
+    and `built_from` names only layers and experiments.
     """
 
     name: str
@@ -64,20 +64,24 @@ class Dataset:
     from_frames: ClassVar[Callable[..., "Dataset"]]  # defined beside the readers, in io.loading
 
     def overview(self) -> pd.DataFrame:
-        """A row for each layer and experiment, with its kind, size and sources."""
-        rows = []
+        """A row for each layer, experiment and standard, with its kind, size and sources."""
+        rows: list[tuple] = []
         for name, layer in self.layers.items():
             linked = np.zeros(len(self.genes), bool)
             linked[layer.a] = linked[layer.b] = True
             sources = ", ".join(layer.built_from)
-            rows.append((name, "layer", layer.kind, linked.sum(), len(layer), 0, sources))
+            rows.append((name, "layer", layer.kind, linked.sum(), len(layer), 0, sources, 0))
         filled = pd.concat([self.measurements.notna(), self.labels.notna()], axis=1)
         for name, each in self.experiments.items():
             covered = filled[list(each.columns)].to_numpy().any(axis=1).sum()
             sources = ", ".join(each.built_from)
-            rows.append((name, "experiment", each.kind, covered, 0, len(each.columns), sources))
+            rows.append((name, "experiment", each.kind, covered, 0, len(each.columns), sources, 0))
+        for name, sets in self.standards.items():
+            members = np.count_nonzero(np.bincount(sets.members))
+            rows.append((name, "standard", "standard", members, 0, 0, "", len(sets)))
         return pd.DataFrame(
-            rows, columns=["name", "type", "kind", "genes", "edges", "columns", "built_from"]
+            rows,
+            columns=["name", "type", "kind", "genes", "edges", "columns", "built_from", "sets"],
         )
 
     def __repr__(self) -> str:
@@ -88,6 +92,7 @@ class Dataset:
             "experiments": len(self.experiments),
             "measurements": self.measurements.shape[1],
             "labels": self.labels.shape[1],
+            "standards": len(self.standards),
             "notes": len(self.notes),
         }
         return f"Dataset({self.name!r}, {', '.join(f'{k}={n}' for k, n in counts.items())})"

@@ -23,6 +23,7 @@ from gpu_starplast.io.formats.base.parsed import GeneRows, NothingMatches, Parse
 from gpu_starplast.io.gathering import ParsedFiles, TableFile
 from gpu_starplast.io.layers import make_layer, without_duplicates
 from gpu_starplast.io.manifest import Manifest, free_name
+from gpu_starplast.io.standards import make_standard
 from gpu_starplast.names import suggest
 
 # Nearly every gene has a value in one of this many columns, so few need the rest searched.
@@ -47,7 +48,11 @@ def assemble(
     for name, entry in manifest.layers.items():
         if entry.correlate is not None:
             built.add_correlation(name, entry, backend)
-    return built.finish(read.checksums())
+    standards = {
+        name: make_standard(name, entry, genes, built.notes, read.cache)
+        for name, entry in sorted(manifest.standards.items())
+    }
+    return replace(built.finish(), checksums=read.cache.checksums(), standards=standards)
 
 
 class _Assembly:
@@ -59,7 +64,7 @@ class _Assembly:
         self.experiments: dict[str, Experiment] = {}
         self.tables: list[GeneRows] = []
         self.columns: set[str] = set()
-        self.taken = {*manifest.layers, *manifest.experiments}
+        self.taken = set(manifest.entries())
         # The final names of each entry: its channels or sheets, or the original that it duplicates.
         self.renamed: dict[str, list[str]] = defaultdict(list)
 
@@ -192,7 +197,7 @@ class _Assembly:
                 )
         return tuple(dict.fromkeys(each for name in names for each in known[name]))
 
-    def finish(self, checksums: dict[str, str]) -> Dataset:
+    def finish(self) -> Dataset:
         self.layers, originals = without_duplicates(self.layers, self.notes)
         for name, meant in self.renamed.items():
             self.renamed[name] = [originals.get(each, each) for each in meant]
@@ -219,7 +224,6 @@ class _Assembly:
             pd.DataFrame(values.T, columns=names, copy=False),
             pa.table(labels).to_pandas() if labels else pd.DataFrame(index=pd.RangeIndex(count)),
             tuple(dict.fromkeys(self.notes)),
-            checksums,
         )
 
     def _described_genes(self) -> Genes:

@@ -25,8 +25,8 @@ from gpu_starplast.names import find_name
 _GUIDE = """\
 # Paths are relative to this file. `gpu-starplast check` shows what it reads.
 #
-# kind        "measured", "annotation" (evidence, never a target), or "literature" or "derived"
-#             (never evidence).
+# kind        "measured", "annotation" (evidence, never a target), "standard" (a target, never
+#             evidence), or "literature" or "derived" (never evidence).
 # built_from  The experiments or layers that an entry was computed from. Name them, or a layer
 #             will be tested on its own sources and look better than it is.
 """
@@ -51,14 +51,19 @@ def holds_edges(path: Path) -> bool:
 
 
 def draft_manifest(
-    folder: Path, *, dataset: str | None, edges: Sequence[Path], tables: Sequence[Path]
+    folder: Path,
+    *,
+    dataset: str | None,
+    edges: Sequence[Path],
+    tables: Sequence[Path],
+    known: Sequence[Path],
 ) -> tuple[str, list[str]]:
     """The text of a manifest to keep in `folder`, and the notes from reading its files.
 
     Files that cannot be used as they are still get a manifest, as its keys are often the cure.
     """
-    manifest = manifest_for(dataset, edges, tables)
-    base = manifest_for(dataset, (), ())
+    manifest = manifest_for(dataset, edges, tables, known)
+    base = manifest_for(dataset)
     if dataset and any(entry.part for entry in base.layers.values()):
         dataset, base = None, Manifest()  # an installation has no manifest to extend
     parts: dict[str, Sequence[ParsedInput]] = {}
@@ -82,6 +87,10 @@ def draft_manifest(
             if name not in getattr(base, section):
                 for own, keys in _entries(name, entry, parts.get(name, ()), made):
                     blocks.append(f"[{section}.{_key(own)}]\n{_keys(keys, folder)}")
+    for name, entry in manifest.standards.items():
+        if entry != base.standards.get(name):
+            keys = {"data": entry.data} | {k: v for k, v in stated_keys(entry).items() if v}
+            blocks.append(f"[layers.{_key(name)}]\n{_keys(keys, folder)}")
     return "\n".join(blocks), notes
 
 

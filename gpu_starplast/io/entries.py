@@ -1,6 +1,7 @@
 """The entries of a manifest, as typed objects, and checking the keys that a user gave for one."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal, TypeVar
 
@@ -65,13 +66,23 @@ class LayerEntry(Entry, EdgeOptions):
 
     needs_one_of = ("path", "correlate")
     title: str | None = None
-    kind: Literal["measured", "annotation", "literature", "derived"] | None = None
+    kind: Literal["measured", "annotation", "standard", "literature", "derived"] | None = None
     built_from: tuple[str, ...] = ()
     part: str | None = None
     largest_set: int | None = field(default=None, metadata=POSITIVE)
     correlate: str | None = None
     partners: int | None = field(default=None, metadata=POSITIVE)
     min_correlation: float | None = field(default=None, metadata=FRACTION)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StandardEntry(Entry, EdgeOptions):
+    """`[layers.NAME]` with `kind = "standard"`."""
+
+    kind: Literal["standard"] = "standard"
+    title: str = ""
+    source: str = ""
+    part: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +94,11 @@ class ExperimentEntry(Entry, TableOptions):
     source: str | None = None
     kind: Literal["measured", "literature", "derived"] | None = None
     built_from: tuple[str, ...] = ()
+
+
+def is_standard(keys: Any) -> bool:
+    """Whether the keys given for a layer make it a standard."""
+    return isinstance(keys, Mapping) and keys.get("kind") == "standard"
 
 
 def stated_keys(entry: Any) -> dict[str, Any]:
@@ -109,6 +125,8 @@ def checked(kind: type[T], keys: Any, where: str) -> T:
     known = {each.name for each in fields(kind)} - {"data"}  # type: ignore[arg-type]
     if kind is GenesEntry:
         known.remove("columns")
+    if kind is StandardEntry and keys.get("built_from") == []:  # left over from `init`
+        keys = {key: value for key, value in keys.items() if key != "built_from"}
     for key in keys:
         if key not in known:
             raise InputError(f"{where}: unknown key {key!r}. {suggest(str(key), sorted(known))}")
@@ -137,7 +155,7 @@ def _check_combination(entry: Entry, keys: set[str], where: str) -> None:
     if entry.format is not None and entry.format not in FORMATS:
         hint = suggest(entry.format, FORMATS)
         raise InputError(f"{where}: there is no format {entry.format!r}. {hint}")
-    if isinstance(entry, LayerEntry) and entry.genes is not None and len(set(entry.genes)) != 2:
+    if isinstance(entry, EdgeOptions) and entry.genes is not None and len(set(entry.genes)) != 2:
         raise InputError(f"{where}: genes must name two columns.")
     if "correlate" in keys or (isinstance(entry, ExperimentEntry) and "path" not in keys):
         unused = keys - {*PROVENANCE, *_CORRELATION_KEYS, "columns"}

@@ -1,6 +1,5 @@
 """Reading everything that a manifest names, and settling which genes there are."""
 
-from collections.abc import Callable
 from concurrent.futures import Executor
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -15,10 +14,9 @@ from gpu_starplast.io.file_cache import FileCache
 from gpu_starplast.io.formats.base.parsed import EdgeList, GeneRows, KnownGenes, ParsedInput
 from gpu_starplast.io.gene_names import GeneCollector, genes_of_files, listed_genes, with_aliases
 from gpu_starplast.io.manifest import Manifest
-from gpu_starplast.io.readers import read_experiment, read_layer
+from gpu_starplast.io.readers import choose_part, read_experiment, read_layer
 from gpu_starplast.io.tables.file import stem
 from gpu_starplast.io.tables.headings import ROLES
-from gpu_starplast.names import suggest
 
 
 @dataclass(eq=False)
@@ -40,26 +38,26 @@ class ParsedFiles:
     layers: dict[str, list[EdgeList]]  # by entry
     tables: list[TableFile]  # the gene table first
     notes: list[str]
-    checksums: Callable[[], dict[str, str]]  # waits for them
+    cache: FileCache  # holds the standards, which are read once the genes are known
 
 
 def gather(manifest: Manifest, pool: Executor) -> ParsedFiles:
     """Read the files of a manifest."""
     files = _Gathering(manifest, pool)
     genes = files.read_with_gene_table() if manifest.genes else files.read_without_gene_table()
-    return ParsedFiles(genes, files.layers, files.tables, files.notes, files.cache.checksums)
+    return ParsedFiles(genes, files.layers, files.tables, files.notes, files.cache)
 
 
 class _Gathering:
     """The files of a manifest while they are being read."""
 
     def __init__(self, manifest: Manifest, pool: Executor) -> None:
-        self.tables, self.notes = _table_files(manifest), list[str]()
+        self.tables, self.notes = _table_files(manifest), list(manifest.notes)
         self.entries = {name: e for name, e in manifest.layers.items() if e.data is not None}
         self.layers: dict[str, list[EdgeList]] = {name: [] for name in self.entries}
         self.aliases = [Entry(data=data) for data in manifest.aliases]
         entries = [*(table.entry for table in self.tables), *self.aliases, *self.entries.values()]
-        self.cache = FileCache(entries, pool)
+        self.cache = FileCache([*entries, *manifest.standards.values()], pool)
 
     def read_with_gene_table(self) -> Genes:
         gene_table, *others = self.tables
@@ -109,10 +107,7 @@ class _Gathering:
                 raise InputError(
                     f"Layer {name}: {getattr(entry.data, 'name', 'it')} holds no edges."
                 )
-            parts = [copy(each) for each in read[way] if entry.part in (None, each.part)]
-            if not parts:
-                hint = suggest(str(entry.part), [each.part for each in read[way] if each.part])
-                raise InputError(f"Layer {name}: its file has no part {entry.part!r}. {hint}")
+            parts = list(map(copy, choose_part(name, read[way], entry.part)))
             for each in parts:
                 each.notes = list(each.notes)
             self.layers[name] = [each for each in parts if isinstance(each, EdgeList)]

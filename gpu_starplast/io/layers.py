@@ -16,7 +16,7 @@ def make_layer(name: str, edges: EdgeList, genes: Genes) -> Layer:
     """Number the genes, drop self-loops, and keep the strongest weight of a repeated pair."""
     limits.ROWS.check(len(edges.a), edges.origin)
     if not len(edges.a):
-        raise NothingMatches(f"{edges.origin} holds no edges.")
+        raise NothingMatches(" ".join([f"{edges.origin} holds no edges.", *edges.notes]))
     numbers = edges.resolve(genes)
     a, b = numbers.take(edges.a), numbers.take(edges.b)
     low, high = np.minimum(a, b), np.maximum(a, b, out=b)

@@ -17,19 +17,21 @@ from gpu_starplast.io.entries import (
     ExperimentEntry,
     GenesEntry,
     LayerEntry,
+    StandardEntry,
     checked,
+    is_standard,
     stated_keys,
 )
 from gpu_starplast.io.formats.starplast import nodes_beside
 from gpu_starplast.io.gathering import gather
 from gpu_starplast.io.installation import installation_manifest
 from gpu_starplast.io.manifest import (
-    E,
     Manifest,
     free_name,
     locate,
     read_manifest,
 )
+from gpu_starplast.io.standards import is_set_mapping
 from gpu_starplast.io.tables import headings
 from gpu_starplast.io.tables.file import format_suffix, stem
 
@@ -47,6 +49,7 @@ def load_dataset(
     *,
     edges: Any = (),
     tables: Any = (),
+    known: Any = (),
     backend: str | Backend = "auto",
 ) -> Dataset:
     """Load a dataset, add files to it, or make one of files alone.
@@ -58,6 +61,9 @@ def load_dataset(
         or a starplast installation's `graph.npz`.
     edges, tables
         Networks and tables of genes: lists of paths, or whatever `Dataset.from_frames` takes.
+    known
+        Standards: curated gene sets or pairs, which are targets and never evidence. A list of
+        paths, frames or dicts of set names to genes; or a dict that gives each of those a name.
     backend
         Computes any correlation layers.
 
@@ -66,7 +72,7 @@ def load_dataset(
     >>> load_dataset("toxoplasma").genes.find("GRA17")
     1524
     """
-    return load_manifest(manifest_for(dataset, edges, tables), backend)
+    return load_manifest(manifest_for(dataset, edges, tables, known), backend)
 
 
 def from_frames(
@@ -75,6 +81,7 @@ def from_frames(
     *,
     genes: Any = None,
     aliases: Any = None,
+    known: Any = (),
     name: str = "dataset",
     backend: str | Backend = "auto",
 ) -> Dataset:
@@ -92,6 +99,8 @@ def from_frames(
         A frame or a list that fixes the genes. By default they are all that the inputs name.
     aliases
         Maps other names to gene ids.
+    known
+        Standards, as for `load_dataset`.
     name
         What reports call the dataset.
     backend
@@ -104,16 +113,17 @@ def from_frames(
     >>> len(data.genes), len(data.layers["ppi"])
     (3, 2)
     """
-    entry = None if genes is None else _entry(GenesEntry, genes, "genes")
-    if entry:
-        columns = list(map(str, getattr(entry.data, "columns", ())))
+    entry = None
+    if genes is not None:
+        given = _entry(GenesEntry, genes, "genes")
+        columns = list(map(str, getattr(given.data, "columns", ())))
         found = {role: headings.ranked(columns, form) for role, form in headings.ROLES.items()}
         roles: dict[str, Any] = {role: names[0] for role, names in found.items() if names}
-        entry = GenesEntry(**roles | stated_keys(entry))
+        entry = GenesEntry(**roles | stated_keys(given))
     if isinstance(aliases, Mapping):
         aliases = {"alias": list(aliases), "gene_id": list(aliases.values())}
     manifest = Manifest(name, entry, () if aliases is None else (_data(aliases),))
-    return load_manifest(_extended(manifest, edges, tables), backend)
+    return load_manifest(_extended(manifest, edges, tables, known), backend)
 
 
 # `Dataset` may not import the readers, so it gets this constructor here. The public name
@@ -132,15 +142,17 @@ def thread_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
 
 
-def manifest_for(dataset: str | Path | None, edges: Any, tables: Any) -> Manifest:
+def manifest_for(
+    dataset: str | Path | None, edges: Any = (), tables: Any = (), known: Any = ()
+) -> Manifest:
     """A dataset's manifest with further files added, or one for those files alone."""
     if dataset is not None:
         if not isinstance(dataset, str | os.PathLike):
             raise InputError("A dataset is a name or a path. Give objects as edges= or tables=.")
         path = locate(dataset)
         base = installation_manifest(path) if format_suffix(path) == ".npz" else read_manifest(path)
-        return _extended(base, edges, tables)
-    manifest = _extended(Manifest(), edges, tables)
+        return _extended(base, edges, tables, known)
+    manifest = _extended(Manifest(), edges, tables, known)
     # An installation's two files, given one by one, still have their provenance.
     for graph, layer in manifest.layers.items():
         for nodes, table in manifest.experiments.items():
@@ -148,37 +160,45 @@ def manifest_for(dataset: str | Path | None, edges: Any, tables: Any) -> Manifes
             if in_files and table.data == nodes_beside(layer.data):
                 del manifest.layers[graph], manifest.experiments[nodes]
                 base = installation_manifest(layer.data)
-                return _extended(base, manifest.layers, manifest.experiments)
+                return _extended(base, manifest.layers, manifest.experiments, manifest.standards)
     names = [*manifest.layers, *manifest.experiments]
-    return replace(manifest, name=", ".join(names[:3]) + (" and more" if names[3:] else ""))
+    manifest.name = ", ".join(names[:3]) + (" and more" if names[3:] else "")
+    return manifest
 
 
-def refuse_overwriting(output: Path | None, dataset: str | None, edges: Any, tables: Any) -> None:
+def refuse_overwriting(
+    output: Path | None, dataset: str | None, edges: Any, tables: Any, known: Any = ()
+) -> None:
     """Refuse to write over a file that the dataset is read from."""
     if output is None or not output.exists():
         return
-    manifest = manifest_for(dataset, edges, tables)
-    entries = (manifest.genes, *manifest.layers.values(), *manifest.experiments.values())
+    manifest = manifest_for(dataset, edges, tables, known)
+    entries = (manifest.genes, *manifest.entries().values())
     inputs = [*(entry.data for entry in entries if entry), *manifest.aliases]
     for path in (*inputs, dataset and locate(dataset)):
         if isinstance(path, Path) and path.exists() and path.samefile(output):
             raise InputError(f"{output} is an input. Choose another name with -o.")
 
 
-def _extended(manifest: Manifest, edges: Any, tables: Any) -> Manifest:
-    layers, experiments = dict(manifest.layers), dict(manifest.experiments)
-
-    def add(entries: dict[str, E], kind: type[E], given: Any, default_name: str) -> None:
+def _extended(manifest: Manifest, edges: Any, tables: Any, known: Any) -> Manifest:
+    """The manifest, with an entry added for each file or object."""
+    uses: tuple[tuple[type[Entry], Any, str], ...] = (
+        (LayerEntry, edges, "edges"),
+        (ExperimentEntry, tables, "table"),
+        (StandardEntry, [known] if is_set_mapping(known) else known, "known"),
+    )
+    for kind, given, default_name in uses:
         named = isinstance(given, Mapping)
         for name, item in given.items() if named else enumerate(_listed(given)):
-            entry, taken = _entry(kind, item, f"{default_name}[{name!r}]"), {*layers, *experiments}
-            if named and name in taken:
-                raise InputError(f"{name!r} names two layers or experiments. Rename one.")
-            entries[str(name) if named else free_name(_name(entry, default_name), taken)] = entry
-
-    add(layers, LayerEntry, edges, "edges")
-    add(experiments, ExperimentEntry, tables, "table")
-    return replace(manifest, layers=layers, experiments=experiments)
+            entry = _entry(kind, item, f"{default_name}[{name!r}]")
+            if not named:
+                # A standard in a file is asked for by the file's name, so it is never renamed.
+                keeps_name = kind is StandardEntry and isinstance(entry.data, Path)
+                taken = {*manifest.layers, *manifest.experiments}
+                taken |= {*manifest.standards} if kind is StandardEntry else set()
+                name = free_name(_name(entry, default_name), () if keeps_name else taken)
+            manifest.add(str(name), entry)
+    return manifest
 
 
 def _listed(given: Any) -> list[Any]:
@@ -190,14 +210,15 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if several and not matrix_with_names else [given]
 
 
-def _entry(kind: type[E], item: Any, where: str) -> E:
+def _entry(kind: type[Entry], item: Any, where: str) -> Entry:
     """The entry for a path, an object, or a dict of manifest keys."""
-    if isinstance(item, kind):
+    if isinstance(item, Entry):
         return item
-    if not isinstance(item, Mapping):
+    if not isinstance(item, Mapping) or (kind is StandardEntry and is_set_mapping(item)):
         return kind(data=_data(item))
     keys = dict(item)
     data = keys.pop("path", keys.pop("data", None))
+    kind = StandardEntry if kind is LayerEntry and is_standard(keys) else kind
     entry = checked(kind, keys if data is None else keys | {"path": ""}, where)
     return replace(entry, path=None, data=_data(data))
 
@@ -210,4 +231,6 @@ def _name(entry: Entry, default: str) -> str:
     if not isinstance(entry.data, Path):
         return default
     name = stem(entry.data)
+    if isinstance(entry, StandardEntry):
+        return name
     return next((short for p, short in _SHORT_NAMES.items() if re.search(p, name.lower())), name)

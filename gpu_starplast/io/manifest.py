@@ -2,8 +2,7 @@
 
 import re
 import tomllib
-from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +14,9 @@ from gpu_starplast.io.entries import (
     ExperimentEntry,
     GenesEntry,
     LayerEntry,
+    StandardEntry,
     checked,
+    is_standard,
     trusted,
 )
 from gpu_starplast.names import find_name, suggest
@@ -24,7 +25,7 @@ ORGANISMS = Path(__file__).with_name("organisms")
 E = TypeVar("E", bound=Entry)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Manifest:
     """The checked entries of a manifest."""
 
@@ -33,6 +34,34 @@ class Manifest:
     aliases: tuple[Any, ...] = ()
     layers: dict[str, LayerEntry] = field(default_factory=dict)
     experiments: dict[str, ExperimentEntry] = field(default_factory=dict)
+    standards: dict[str, StandardEntry] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, name: str, entry: Entry, where: str = "") -> None:
+        """Add an entry under a free name. Only a shipped standard gives way to one."""
+        if (same := find_name(name, self.standards)) and ORGANISMS in _parents(
+            self.standards[same]
+        ):
+            del self.standards[same]
+            self.notes.append(f"Your {name} replaces the shipped standard of that name.")
+        if name in self.layers or name in self.experiments or name in self.standards:
+            raise InputError(
+                f"{where}{name!r} names two layers, experiments or standards. Rename one."
+            )
+        if isinstance(entry, LayerEntry):
+            self.layers[name] = entry
+        elif isinstance(entry, StandardEntry):
+            self.standards[name] = entry
+        elif isinstance(entry, ExperimentEntry):
+            self.experiments[name] = entry
+
+    def entries(self) -> dict[str, Entry]:
+        """The layers, experiments and standards."""
+        return {**self.layers, **self.experiments, **self.standards}
+
+
+def _parents(entry: Entry) -> Sequence[Path]:
+    return entry.data.parents if isinstance(entry.data, Path) else ()
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:
@@ -81,40 +110,35 @@ def read_manifest(path: Path, *, extending: tuple[Path, ...] = ()) -> Manifest:
         ) from None
     make = trusted if path in shipped_manifests().values() else checked
     document = make(Document, keys, str(path))
-    base = Manifest(path.resolve().parent.name)
+    manifest = Manifest(path.resolve().parent.name)
     if document.extends is not None:
         if path.resolve() in extending:
             raise InputError(f"{path} extends itself.")
         parent = locate(document.extends, path.parent)
-        base = read_manifest(parent, extending=(*extending, path.resolve()))
+        manifest = read_manifest(parent, extending=(*extending, path.resolve()))
 
     def entry(kind: type[E], label: str, keys: Any) -> E:
         made = make(kind, keys, f"{path}, [{label}]")
         return made if made.path is None else replace(made, data=_beside(path, made.path))
 
-    genes, aliases = base.genes, base.aliases
     if document.genes is not None:
-        own = entry(GenesEntry, "genes", document.genes)
-        if own.aliases is not None:
-            aliases = (*aliases, _beside(path, own.aliases))
+        genes = entry(GenesEntry, "genes", document.genes)
+        if genes.aliases is not None:
+            manifest.aliases += (_beside(path, genes.aliases),)
         if document.genes.keys() != {"aliases"}:
-            if genes or own.path is None:
+            if manifest.genes or genes.path is None:
                 raise InputError(
                     f"{path}, [genes]: give aliases alone, or the dataset's only gene table."
                 )
-            genes = own
-    layers, experiments = dict(base.layers), dict(base.experiments)
-    for name, count in Counter(
-        [*layers, *experiments, *document.layers, *document.experiments]
-    ).items():
-        if count > 1:
-            raise InputError(f"{path}: {name!r} names two layers or experiments. Rename one.")
+            manifest.genes = genes
     for name, keys in document.layers.items():
-        layers[name] = entry(LayerEntry, f"layers.{name}", keys)
+        kind = StandardEntry if is_standard(keys) else LayerEntry
+        manifest.add(name, entry(kind, f"layers.{name}", keys), f"{path}: ")
     for name, keys in document.experiments.items():
-        experiments[name] = entry(ExperimentEntry, f"experiments.{name}", keys)
-    name = base.name if document.name is None else document.name
-    return Manifest(name, genes, aliases, layers, experiments)
+        manifest.add(name, entry(ExperimentEntry, f"experiments.{name}", keys), f"{path}: ")
+    if document.name is not None:
+        manifest.name = document.name
+    return manifest
 
 
 def _beside(manifest: Path, name: str) -> Path:

@@ -1,21 +1,29 @@
-"""Reading an input for the use that it was given for: as a layer or as a table of genes."""
+"""Reading an input for the use that it was given for: as a layer, a table or a standard."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
+from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.entries import LayerEntry
 from gpu_starplast.io.formats.base.format import Format
-from gpu_starplast.io.formats.base.options import TableOptions
+from gpu_starplast.io.formats.base.options import EdgeOptions, TableOptions
 from gpu_starplast.io.formats.base.parsed import GeneRows, KnownGenes, ParsedInput, SetList
 from gpu_starplast.io.formats.base.sets import LARGEST_SET, shared_set_edges
-from gpu_starplast.io.formats.edge_list import EDGE_LIST
+from gpu_starplast.io.formats.edge_list import EDGE_LIST, is_matrix
 from gpu_starplast.io.formats.gene_table import GENE_TABLE
 from gpu_starplast.io.formats.registry import Opened
+from gpu_starplast.io.formats.set_table import SET_TABLE, is_set_table, pair_columns
 from gpu_starplast.io.tables.table import RawTable
+from gpu_starplast.names import suggest
 
 P = TypeVar("P", bound=ParsedInput)
-_GIVEN_WITH = {"edges": "--edges", "genes": "--table", "sets": "--edges"}
+_GIVEN_WITH = {
+    "edges": "--edges",
+    "genes": "--table",
+    "sets": "--known, or with --edges as evidence",
+}
 
 
 def read_layer(opened: Opened, entry: LayerEntry, known: KnownGenes) -> list[ParsedInput]:
@@ -24,6 +32,8 @@ def read_layer(opened: Opened, entry: LayerEntry, known: KnownGenes) -> list[Par
     def read(table: RawTable, found: Format) -> list[ParsedInput]:
         if found.holds == "genes":
             raise _other_use(table, found)
+        if found is EDGE_LIST and not (entry.format or entry.genes):
+            found = SET_TABLE if entry.members or entry.set or is_set_table(table) else found
         largest = entry.largest_set or LARGEST_SET
         parts = found.read(table, entry, known)
         return [shared_set_edges(p, largest) if isinstance(p, SetList) else p for p in parts]
@@ -41,6 +51,32 @@ def read_experiment(opened: Opened, options: TableOptions, known: KnownGenes) ->
         raise _other_use(table, found)
 
     return _read_each(opened, GENE_TABLE, read)
+
+
+def read_standard(opened: Opened, options: EdgeOptions, genes: Genes) -> list[ParsedInput]:
+    """The sets, or the known pairs, of a standard's entry."""
+
+    def read(table: RawTable, found: Format) -> list[ParsedInput]:
+        if found.holds == "genes":
+            raise _other_use(table, found)
+        stated = options
+        if found is SET_TABLE and not (options.format or options.members or options.set):
+            if ends := options.genes or pair_columns(table, genes):
+                stated = replace(options, genes=ends)
+            found = EDGE_LIST if ends or is_matrix(table) else found
+        parts = found.read(table, stated, lambda: genes)
+        return [each for each in parts if not isinstance(each, GeneRows)]
+
+    return _read_each(opened, SET_TABLE, read)
+
+
+def choose_part(name: str, parts: list[P], wanted: str | None) -> list[P]:
+    """The channel or sheet that an entry's `part` names, or all of them."""
+    chosen = [each for each in parts if wanted in (None, each.part)]
+    if wanted is not None and not chosen:
+        hint = suggest(wanted, [each.part for each in parts if each.part])
+        raise InputError(f"Layer {name}: its file has no part {wanted!r}. {hint}")
+    return chosen
 
 
 def _other_use(table: RawTable, found: Format) -> InputError:

@@ -72,17 +72,20 @@ def test_edges_are_not_taken_for_a_table(organism, write):
             (heading, "0.{m}", False)
             for heading in (
                 "pvalue_BH", "Pr(>F)", "p (t-test)", "P>|t|", "biological_pvalue", "bonferroni",
-                "Homolog e-value", "adjPval", "pearson_p", "PEP",
+                "Homolog e-value", "adjPval", "pearson_p", "PEP", "dissimilarity",
+                "RMSD", "PAE", "Kd_nM", "MR", "log_distance",
             )
         ),
         *((heading, "0.{m}", True) for heading in ("pInt", "p(Interaction)", "AvgP", "SHAP value")),
         ("log10p", "-{m}", True),
+        ("log10_evalue", "-{m}0", True),
+        ("-log10(Kd)", "{m}", True),
         ("negLog10P", "{m}", True),
     ],
 )  # fmt: skip
 def test_the_heading_tells_which_way_weights_run(write, edges_of, heading, value, rises):
     path = write("e.csv", chain(f"bait,prey,{heading}", "{a},{b}," + value))
-    weights = list(edges_of(gs.load_dataset(edges=[path])).values())
+    weights = list(edges_of(gs.load_dataset(edges=[{"data": path, "max_p": 1}])).values())
     assert (np.diff(weights) > 0).tolist() == [rises] * 7
 
 

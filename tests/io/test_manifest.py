@@ -39,7 +39,7 @@ def test_shipped_organisms(name, genes, layers, columns):
     assert data.genes.table["id"].is_monotonic_increasing and "orthogroup" in data.labels
     listed = [column for each in data.experiments.values() for column in each.columns]
     assert sorted(c for c in listed if c not in data.labels) == sorted(data.measurements)
-    assert f"genes={genes}" in repr(data) and len(data.checksums) == layers + 2
+    assert f"genes={genes}" in repr(data) and len(data.checksums) == layers + 4
     if name == "toxoplasma":
         assert data.genes.find("gra17") == data.genes.find("TGGT1_222170")
 

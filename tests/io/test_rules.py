@@ -76,7 +76,7 @@ def test_dates_and_self_loops_make_no_genes(write):
 )
 def test_which_weights_are_stronger(write, edges_of, column, options, order):
     path = write("e.csv", f"a,b,{column}\nA,B,0\nA,C,0.02\nA,D,0.5\n")
-    edges = edges_of(gs.load_dataset(edges=[{"data": path, **options}]))
+    edges = edges_of(gs.load_dataset(edges=[{"data": path, "max_p": 1, **options}]))
     assert "".join(pair[1] for pair in sorted(edges, key=edges.get, reverse=True)) == order
 
 

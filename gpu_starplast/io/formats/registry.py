@@ -7,11 +7,15 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.io.formats import (
     anndata,
     biogrid,
+    complex_portal,
+    corum,
     edge_list,
+    gaf,
     gene_table,
     gmt,
     mitab,
     orthofinder,
+    set_table,
     sif,
     starplast,
     string,
@@ -29,10 +33,14 @@ _LISTED = (
     sif.SIF,
     gmt.GMT,
     starplast.STARPLAST,
+    gaf.GAF,
+    corum.CORUM,
+    complex_portal.COMPLEX_PORTAL,
     string.STRING,
     biogrid.BIOGRID,
     mitab.MITAB,
     orthofinder.ORTHOFINDER,
+    set_table.SET_TABLE,
     edge_list.EDGE_LIST,
     gene_table.GENE_TABLE,
 )
@@ -53,7 +61,7 @@ def open_input(data: Any, name: str, options: FormatOptions) -> Opened:
         with reading(data):
             file = File(data)
             own = stated or next((each for each in _LISTED if each.claims(file)), None)
-            tables = own.load(file, data.name) if own and own.load else read_tables(data, options)
+            tables = own.load(file, data.name) if own and own.load else read_tables(file, options)
     return [(table, own or stated or _recognised(table)) for table in tables]
 
 

@@ -1,5 +1,7 @@
 """Cytoscape's SIF: `source type target...` on each line, and a layer for each type."""
 
+import re
+
 import pyarrow as pa
 
 from gpu_starplast.dataset import limits
@@ -10,6 +12,7 @@ from gpu_starplast.io.formats.base.parsed import EdgeList, KnownGenes, shared_na
 from gpu_starplast.io.tables import headings
 from gpu_starplast.io.tables.delimited import ragged_rows
 from gpu_starplast.io.tables.file import File
+from gpu_starplast.io.tables.layout import COMMENT
 from gpu_starplast.io.tables.table import RawTable
 
 _MOST_TYPES = 30  # twice Pathway Commons'; more means that the middle column holds something else
@@ -19,8 +22,10 @@ def _load(file: File, origin: str) -> list[RawTable]:
     """A table of pairs for each type of edge."""
     lone, count = 0, 0
     ends: dict[str, tuple[list[str], list[str]]] = {}
-    for line, row in ragged_rows(file):
+    for line, row in ragged_rows(file, " ,;"):
         row = [cell for cell in row if cell]
+        if not row or re.match(COMMENT, row[0]):
+            continue
         if len(row) == 1:
             lone += 1
         elif len(row) == 2:

@@ -78,14 +78,22 @@ def split_rows(file: File, separator: str = "") -> Iterator[tuple[int, Row]]:
             raise InputError(f"{file.path.name}, line {line}: {error}.") from None
 
 
-def ragged_rows(file: File) -> Iterator[tuple[int, Row]]:
-    """Each line's number and cells, less comments and empty lines. Rows may differ in length."""
+def ragged_rows(file: File, other_separators: str) -> Iterator[tuple[int, Row]]:
+    """Each line's number and cells, for formats whose rows differ in length.
+
+    A file with tabs is split at those alone, and its quotation marks are text. One that was saved
+    without tabs is split at the commonest of `other_separators`.
+    """
     file.count_lines()
-    comment = re.compile(COMMENT)
-    for line, row in split_rows(file):
-        row = [cell.strip() for cell in row]
-        if any(row) and not comment.match(row[0]):
-            yield line, row
+    with file.text() as text:
+        start = "".join(text.readlines(1 << 20))
+    if "\t" not in start:
+        for line, row in split_rows(file, max(other_separators, key=start.count)):
+            yield line, trimmed(row)
+        return
+    with file.text() as text:
+        for line, cells in enumerate(text, start=1):
+            yield line, trimmed(cells.split("\t"))
 
 
 def _separator(file: File) -> str:

@@ -18,6 +18,9 @@ from gpu_starplast.numerics.lazy import lazy
 
 _CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f": "zstd"}
 _BLOCK = 1 << 24  # read at a time; also the longest line, and the sample that sets the encoding
+_HEAD = 1 << 12
+PARQUET_START, WORKBOOK_STARTS = b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+BINARY_STARTS = (PARQUET_START, *WORKBOOK_STARTS)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what scripts and spreadsheets write
 
 
@@ -99,6 +102,14 @@ class File:
         """The first unpacked bytes."""
         with self._open() as stream:
             return stream.read(size)
+
+    @lazy
+    def head(self) -> str:
+        """The first few thousand characters; none if the file is not text."""
+        if self.start(4) in BINARY_STARTS:
+            return ""
+        with self.text() as text:
+            return text.read(_HEAD)
 
     def count_lines(self) -> int:
         """The number of lines, found without keeping any, so that too many are refused cheaply."""

@@ -32,22 +32,32 @@ CLASS = r"chr|chrom|chromosome|(cluster|module|class)(id)?"  # labels, even when
 # Numbers beside an edge that say nothing of its strength.
 NO_WEIGHT = (
     rf"{IDENTIFIER}|(bio)?rep(licate)?|batch|run|plate|(abs)?pos(ition)?[ab12]?|start|end|.*length"
+    r"|(is)?(directed|known|novel|self|inter|intra)(link)?"
     r"|(mw|molweight|molecularweight|mass)(k?da)?"
+)
+# How much more of a prey there is with the bait than without. Perseus calls it a difference.
+EFFECT = (
+    r".*(log2?fc|foldchange|enrichment|log2?ratio|effectsize|testdifference).*"
+    r"|(.*2|l|avg|mean)?fc|lfc.*(shrunk|mle)|(log2)?diff(erence)?|(silac|abundance)?ratio(hl)?|effect"
 )
 WEIGHT = (
     r"(edge)?weights?|w",
     r".*score.*|strength|confidence|prob|probability|similarity|cor|corr|.*correlation|r|rho|pcc",
-    r"pint(eraction)?|.*(log2?fc|foldchange|enrichment|log2?ratio).*|lfc|value",
+    rf"pint(eraction)?|{EFFECT}|value",
 )
 COUNT = r".*(spectra|spectralcount|peptide|psm|csm|intensity|count)s?"
-# These three are sought by `says`, as "overlap value" is no p-value.
+# These are sought by `says`, as "overlap value" is no p-value.
 P_VALUE = (
     r"\b(\w*pval(ue)?s?|(adj)?[pq] ?val(ue)?s?|[pq]adj\w*|[bl]?fdr|fwer|bonferroni|pr [ftz])\b"
     # A bare p may be the probability of an interaction, as in BioPlex's "p(Interaction)".
     r"|(^|adj|adjusted|corrected|raw|log\d*|test|fisher|pearson|spearman) ?[pq]$"
     r"|^[pq] (adj|bh|corr|raw|[ftz]\b|.*test)|^pep$"
 )
-DISTANCE = r"\be ?val(ue)?s?\b|^e$|^dist$|distance$|^(mutual ?)?rank$"
+E_VALUE = r"\b(log\d*)?e ?val(ue)?s?\b|^e$|^expect$"
+DISTANCE = (
+    rf"{E_VALUE}|\bdist\b|distance|dissimilarity|divergence|\b[il]?rmsd?\b|\bi?pae\b"
+    r"|^(log\d* )?k[di]\b|\b[ie]c50\b|^(log\d* )?(mr|hrr|(mutual ?)?rank)$"
+)
 LOGARITHM = r"\b(neg|minus|[mn])?log(?!i)"
 _ENDS = (
     *(

@@ -8,30 +8,30 @@ import pyarrow.parquet as pq
 from gpu_starplast.dataset import limits
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.tables.delimited import read_delimited
-from gpu_starplast.io.tables.file import File, reading
+from gpu_starplast.io.tables.file import PARQUET_START, WORKBOOK_STARTS, File, reading
 from gpu_starplast.io.tables.table import FileOptions, RawTable, unique_names
 from gpu_starplast.io.tables.workbooks import read_sheets
 
 _THREADED_CELLS = 1_000_000  # below this, handing columns to threads costs more than it saves
 
 
-def read_tables(path: Path, options: FileOptions) -> list[RawTable]:
+def read_tables(file: File, options: FileOptions) -> list[RawTable]:
     """One table, or one for each sheet of a workbook unless the options name one."""
-    with reading(path):
-        file, sheet = File(path), options.sheet
+    with reading(file.path):
+        sheet = options.sheet
         magic = file.start(4)
-        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        if magic in WORKBOOK_STARTS:
             tables = read_sheets(file, sheet)
         elif sheet is not None:
-            raise InputError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}.")
+            raise InputError(f"{file.path.name} is not a workbook, so it has no sheet {sheet!r}.")
         else:
-            tables = [_read_parquet(file) if magic == b"PAR1" else read_delimited(file)]
+            tables = [_read_parquet(file) if magic == PARQUET_START else read_delimited(file)]
         return [table.without_row_numbers() for table in tables]
 
 
 def read_table(path: Path) -> RawTable:
     """The table in a file; of a workbook, the sheet with most rows."""
-    return max(read_tables(path, FileOptions()), key=len)
+    return max(read_tables(File(path), FileOptions()), key=len)
 
 
 def _read_parquet(file: File) -> RawTable:

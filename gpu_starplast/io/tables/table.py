@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from gpu_starplast.dataset.cells import as_text, distinct, matches, plain, tidy
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.tables import headings
 from gpu_starplast.io.tables.numbers import Numbers, as_numbers, is_numeric
@@ -16,6 +17,8 @@ from gpu_starplast.names import find_name, suggest
 from gpu_starplast.numerics.lazy import lazy
 
 _UNNAMED = "column_"
+_RECOGNISED_COLUMNS = 2000
+_SAMPLED_NAMES = 5000  # rows: enough that the two ends of a human network share many genes
 _SAMPLED = 500  # rows: enough that a few stray words do not pass for the column
 
 
@@ -64,6 +67,43 @@ class RawTable:
             return found
         raise InputError(f"{self.origin} has no column {name!r}. {suggest(name, self.names)}")
 
+    def column(self, *patterns: str) -> str:
+        """The first column whose heading fits one of the patterns, in their order; else ""."""
+        return next(iter(self.columns(*patterns)), "")
+
+    def columns(self, *patterns: str) -> list[str]:
+        """The columns whose headings fit the patterns, in the patterns' order."""
+        return headings.ranked(self.names, patterns)
+
+    def has(self, *patterns: str) -> bool:
+        """Whether each pattern fits one of the first headings. This is how formats are told."""
+        return all(re.search(f"(?m)^(?:{each})$", self._keys) for each in patterns)
+
+    @lazy
+    def _keys(self) -> str:
+        return "\n".join(map(headings.key, self.names[:_RECOGNISED_COLUMNS]))
+
+    def text(self, name: str) -> pa.Array:
+        """A column as plain text, missing where a cell is empty."""
+        texts, codes = distinct(self.cells[name])
+        return tidy(texts).take(codes)
+
+    def sample(self, name: str) -> pa.Array:
+        """The text of some rows, spread evenly through a column."""
+        rows = np.arange(0, len(self), len(self) // _SAMPLED_NAMES + 1)
+        return tidy(as_text(self.cells[name].take(rows)))
+
+    def where(self, name: str, pattern: str) -> NDArray[np.bool_]:
+        """The rows whose cell in a column holds a regular expression."""
+        texts, codes = distinct(self.cells[name])
+        return matches(plain(texts), pattern)[codes]
+
+    def leaving_out(self, rows: NDArray[np.bool_], what: str) -> "RawTable":
+        """The table without these rows, with a note of what they were."""
+        if rows.any():
+            self.note(f"{what}, left out: {rows.sum():,}.")
+        return self.filter(~rows)
+
     def numbers(self, name: str) -> Numbers:
         """A column as numbers."""
         return as_numbers(self.cells[name], self.decimal)
@@ -107,6 +147,7 @@ class RawTable:
             (has_a_use and not called_so)
             or not others
             or not len(self)
+            or not str(self.cells[name][0]).strip(' "')[:1].isdigit()
             or not self.holds_numbers(name)
         ):
             return self

@@ -7,14 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpu_starplast.dataset.cells import as_text, matches, tidy
+from gpu_starplast.dataset.cells import matches
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.formats.base.parsed import KnownGenes
 from gpu_starplast.io.tables import headings
 from gpu_starplast.io.tables.table import RawTable
 
 NAMED_COLUMNS = 50  # an edge list names its genes and weight before this many columns
-_SAMPLED = 5000  # rows: enough for the two ends of a human network to have many genes in common
 _FEW = 2  # values that two columns of flags or species may share
 _WORDY = r"[A-Za-z]{7}|[A-Za-z][ _][A-Za-z]"  # seldom found in a gene's symbol
 
@@ -59,7 +58,7 @@ def _guessed_ends(table: RawTable) -> tuple[str, str]:
     if len(texts) < 2 and numbered:
         return names[0], names[1]
     if len(texts) > 1:
-        cells = {name: _sample(table, name) for name in {*names[:2], *texts}}
+        cells = {name: table.sample(name) for name in {*names[:2], *texts}}
         # With no header, the first text is one end; more columns of names are far likelier notes.
         pairs = [pair for pair in combinations(texts, 2) if table.has_header or pair[0] == texts[0]]
         pairs += [(names[0], names[1])] * numbered
@@ -100,7 +99,7 @@ def _lists_genes_once(table: RawTable, a: str, b: str) -> bool:
     """Whether these are a table's own ids and a column that only describes them."""
     if not any(headings.ranked([end], headings.ID) for end in (a, b)):
         return False
-    first, second = _sample(table, a), _sample(table, b)
+    first, second = table.sample(a), table.sample(b)
     shared, alike = _resemblance(first, second)
     return pc.count_distinct(first).as_py() == len(first) > _FEW and not shared and not alike
 
@@ -112,7 +111,7 @@ def _with_known_genes(table: RawTable, ends: tuple[str, str], ask: KnownGenes) -
     ]
     if not others or (known := ask()) is None:
         return ends
-    genes = {name: known.match(_sample(table, name)) for name in (*ends, *others)}
+    genes = {name: known.match(table.sample(name)) for name in (*ends, *others)}
     chosen = list(ends)
     for side, end in enumerate(ends):
         if (genes[end] < 0).all():
@@ -122,11 +121,6 @@ def _with_known_genes(table: RawTable, ends: tuple[str, str], ask: KnownGenes) -
                 table.note(f"column {end} names no known gene, so column {best} is read instead.")
                 chosen[side] = best
     return chosen[0], chosen[1]
-
-
-def _sample(table: RawTable, name: str) -> pa.Array:
-    rows = np.arange(0, len(table), len(table) // _SAMPLED + 1)
-    return tidy(as_text(table.cells[name].take(rows)))
 
 
 def _hold_whole_numbers(table: RawTable, names: list[str]) -> bool:

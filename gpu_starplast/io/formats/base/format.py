@@ -1,5 +1,6 @@
 """What a format must provide."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -34,3 +35,9 @@ class Format:
 def has_suffix(*suffixes: str) -> Callable[[Any], bool]:
     """A `claims` for files with one of these suffixes, packed or not."""
     return lambda data: isinstance(data, File) and format_suffix(data.path) in suffixes
+
+
+def starts_with(pattern: str) -> Callable[[Any], bool]:
+    """A `claims` for files that have, near their top, a line which starts with the pattern."""
+    start = re.compile(rf'(?im)^"?(?:{pattern})')
+    return lambda data: isinstance(data, File) and bool(start.search(data.head))

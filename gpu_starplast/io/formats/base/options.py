@@ -19,11 +19,15 @@ class FormatOptions(FileOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class EdgeOptions(FormatOptions):
-    """The keys for a network."""
+    """The keys for a network, or for sets of genes."""
 
     genes: tuple[str, ...] | None = None
     weight: str | None = None  # "" for an unweighted network
     stronger: Literal["larger", "smaller", "absolute", "signed"] | None = None
+    p_value: str | None = None  # "" to test no column
+    max_p: float | None = field(default=None, metadata=FRACTION)
+    set: str | None = None
+    members: str | None = None
     taxon: int | None = field(default=None, metadata=POSITIVE)
 
 

@@ -13,6 +13,7 @@ from gpu_starplast.dataset.cells import distinct, flags, matches, tidy, without
 from gpu_starplast.dataset.dataset import Kind
 from gpu_starplast.dataset.genes import AMBIGUOUS, UNKNOWN, Genes
 from gpu_starplast.errors import InputError
+from gpu_starplast.numerics.pairs import Pairs
 
 _MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Sept|Oct|Nov|Dec)"
 # What spreadsheets make of MARCH1, SEPT2 and 2310009E13. The worm's sep-1 is none of these.
@@ -33,6 +34,7 @@ class ParsedInput:
     names: pa.Array
     symbols: pa.Array | None = None
     aliases: tuple[pa.Array, ...] = ()  # other names for the same genes, tried where `names` fail
+    synonyms: pa.ListArray | None = None  # for each name, a list of old or loose ones
     part: str = ""  # which channel or sheet, where the file has several
     choices: dict[str, Any] = field(default_factory=dict)  # manifest keys that read just this
     notes: list[str] = field(default_factory=list)
@@ -49,10 +51,15 @@ class ParsedInput:
     def match(self, genes: Genes) -> NDArray[np.int32]:
         """The gene of each name, by any of its spellings; negative where there is no single one."""
         numbers = genes.match(self.names)
-        for others in self.aliases:
-            todo = np.flatnonzero(numbers < 0)
-            found = genes.match(others.take(todo))
-            numbers[todo] = np.where(found == UNKNOWN, numbers[todo], found)
+        if (numbers >= 0).all():
+            return numbers
+        # Of the kinds of name, the one that matches most genes is trusted first.
+        kinds = sorted([numbers, *map(genes.match, self.aliases)], key=lambda k: (k < 0).sum())
+        numbers = kinds[0]
+        for found in kinds[1:]:
+            numbers = np.where((numbers < 0) & (found != UNKNOWN), found, numbers)
+        if self.synonyms is not None:
+            _match_synonyms(self.synonyms, genes, numbers)
         return numbers
 
     def resolve(self, genes: Genes) -> NDArray[np.int32]:
@@ -113,6 +120,7 @@ class EdgeList(ParsedInput):
             self.names, self.a, self.b = self.names.filter(used), places[self.a], places[self.b]
             self.symbols = None if self.symbols is None else self.symbols.filter(used)
             self.aliases = tuple(each.filter(used) for each in self.aliases)
+            self.synonyms = None if self.synonyms is None else self.synonyms.filter(used)
 
     def names_with_data(self) -> pa.Array:
         blank = flags(tidy(self.names).is_null())
@@ -158,7 +166,7 @@ class GeneRows(ParsedInput):
 class SetList(ParsedInput):
     """Sets of genes. Membership `i` puts `names[members[i]]` in `set_names[sets[i]]`."""
 
-    set_names: pa.Array
+    set_names: list[str]  # two sets may have one name
     sets: NDArray[np.int32]
     members: NDArray[np.int32]
 
@@ -171,6 +179,15 @@ class NothingMatches(InputError):
 # for a large file, so a reader calls it only when it must.
 KnownGenes = Callable[[], Genes | None]
 Ends = tuple[pa.Array, NDArray[np.int32], NDArray[np.int32]]
+
+
+def _match_synonyms(synonyms: pa.ListArray, genes: Genes, numbers: NDArray[np.int32]) -> None:
+    """Fill in the unknown names whose synonyms mean one gene, which no other name has."""
+    rows, found = synonyms.value_parent_indices().to_numpy(), genes.match(synonyms.flatten())
+    usable = (found >= 0) & (numbers[rows] == UNKNOWN) & ~np.isin(found, numbers)
+    links = Pairs.from_keys(np.unique(Pairs(rows, found)[usable].keys()))
+    links = links[(np.bincount(links.a)[links.a] == 1) & (np.bincount(links.b)[links.b] == 1)]
+    numbers[links.a] = links.b
 
 
 def shared_names(first: Any, second: Any) -> Ends:
