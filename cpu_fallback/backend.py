@@ -10,9 +10,6 @@ import numpy as np
 from cpu_fallback import loops, portable, threads
 from cpu_fallback.loops import Array, Loop, Matrix
 
-# For so few rows array code is as quick as a loop, and spares a query the loading of Numba.
-FEW_ROWS = 16
-
 
 class NumpyBackend:
     name = "numpy"
@@ -46,16 +43,16 @@ class NumpyBackend:
     def synchronize(self) -> None:
         """Nothing runs behind the caller's back on the CPU."""
 
-    def strongest_edges(self, a: Array, b: Array, place: Array, count: int) -> Array:
-        return portable.strongest_edges(np, a, b, place, count)
+    def strongest_edges(self, a: Array, b: Array, rank: Array, count: int) -> Array:
+        return portable.strongest_edges(np, a, b, rank, count)
 
     def distinct(self, keys: Array) -> Array:
         return portable.distinct(np, keys)
 
     def shared_partners(
-        self, offsets: Array, partners: Array, worth: Array, a: Array, b: Array
+        self, offsets: Array, partners: Array, gene_weights: Array, a: Array, b: Array
     ) -> Array:
-        return _over_shared(loops.sum_shared, offsets, partners, worth, a, b)
+        return _over_shared(loops.sum_shared, offsets, partners, gene_weights, a, b)
 
     def propose_nearest(self, rows: Array, count: int) -> None:
         return None
@@ -87,18 +84,14 @@ class NumpyBackend:
         return out
 
     def add_paths(self, tile: Array, genes: Array, first: int, near: Matrix, far: Matrix) -> None:
-        if len(genes) <= FEW_ROWS:
-            for row, gene in zip(tile, genes, strict=True):
-                row += _paths_from(gene, near, far, first + len(row))[first : first + len(row)]
-            return
         middles = int((near[0][genes + 1] - near[0][genes]).sum())
         steps = middles * (1 + len(far[1]) // len(far[0]))
         loops.add_paths(len(genes), steps, tile, genes, first, (*near,), (*far,))
 
-    def offer(
+    def update_top_k(
         self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool
     ) -> None:
-        loops.offer_tile(
+        loops.update_top_k(
             len(tile), tile.size, tile, row, column, mirror, scores, partners, split=not mirror
         )
 
@@ -114,17 +107,6 @@ def _over_shared(
     steps = 3 * int(degrees[other].sum()) + len(a)
     loop(len(a), steps, offsets, partners, values, order, hub, other, out)
     return out
-
-
-def _paths_from(gene: int, near: Matrix, far: Matrix, width: int) -> Array:
-    """One row of `near @ far`, at least `width` long."""
-    (offsets, middles, weights), (far_offsets, columns, far_weights) = near, far
-    steps = slice(offsets[gene], offsets[gene + 1])
-    ends = far_offsets[middles[steps] + 1]
-    counts = ends - far_offsets[middles[steps]]
-    entries = np.arange(counts.sum()) + np.repeat(ends - np.cumsum(counts), counts)
-    products = np.repeat(weights[steps], counts) * far_weights[entries]
-    return np.bincount(columns[entries], products, width)
 
 
 def _on_cache_lines(height: int, width: int) -> Array:

@@ -32,7 +32,12 @@ class Loop:
     def compiled(self) -> Callable[..., None]:
         import numba
 
-        return numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})(self.function)
+        options: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}}
+        try:
+            return numba.njit(cache=True, **options)(self.function)
+        except RuntimeError:
+            # Numba found no folder to keep compiled code in, as with a read-only install and HOME.
+            return numba.njit(**options)(self.function)
 
     def __call__(self, items: int, steps: int, *arguments: Any, split: bool = True) -> None:
         if steps < INTERPRETED_STEPS and self._worth_interpreting(steps):
@@ -40,7 +45,7 @@ class Loop:
         elif steps < THREADED_STEPS or not split:
             self.compiled(0, items, *arguments)
         else:
-            # In several parts a thread, as items differ in cost and threads come free midway.
+            # Several parts for each thread, since items differ in cost.
             run, parts = self.compiled, min(2 * steps // THREADED_STEPS, 4 * thread_count())
             thread_map(
                 lambda k: run(items * k // parts, items * (k + 1) // parts, *arguments),
@@ -80,14 +85,14 @@ def sum_shared(
     stop: int,
     offsets: Array,
     partners: Array,
-    worth: Array,
+    gene_weights: Array,
     order: Array,
     a: Array,
     b: Array,
     out: Array,
 ) -> None:
     """`order` groups the pairs by `a`, so that each gene's partners are marked once."""
-    marked = np.zeros(len(worth), np.uint32)
+    marked = np.zeros(len(gene_weights), np.uint32)
     gene, first, end = -1, np.uint64(0), np.uint64(0)
     for pair in order[start:stop]:
         if a[pair] != gene:
@@ -96,7 +101,7 @@ def sum_shared(
             gene = a[pair]
             first, end = np.uint64(offsets[gene]), np.uint64(offsets[gene + 1])
             for entry in range(first, end):
-                marked[np.uint32(partners[entry])] = worth[np.uint32(partners[entry])]
+                marked[np.uint32(partners[entry])] = gene_weights[np.uint32(partners[entry])]
         total = 0
         for entry in range(np.uint64(offsets[b[pair]]), np.uint64(offsets[b[pair] + 1])):
             total += int(marked[np.uint32(partners[entry])])
@@ -127,7 +132,7 @@ def dot_shared(
     b: Array,
     out: Array,
 ) -> None:
-    """Like `sum_shared`, with a weight on each edge in place of a worth on each gene."""
+    """Like `sum_shared`, with a weight on each edge in place of one on each gene."""
     marked = np.zeros(len(offsets))
     entries = slice(0, 0)
     for pair in order[start:stop]:
@@ -186,7 +191,7 @@ def add_paths(
 
 
 @Loop
-def offer_tile(
+def update_top_k(
     start: int,
     stop: int,
     tile: Array,

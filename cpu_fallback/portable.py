@@ -24,13 +24,13 @@ def distinct(xp: ModuleType, keys: Any) -> Any:
     return keys[xp.flatnonzero(first)]
 
 
-def strongest_edges(xp: ModuleType, a: Any, b: Any, place: Any, count: int) -> Any:
-    """The edges among either end's `count` of lowest `place`; ties go to the lower partner."""
+def strongest_edges(xp: ModuleType, a: Any, b: Any, rank: Any, count: int) -> Any:
+    """The edges among either end's `count` of lowest `rank`; ties go to the lower partner."""
     # Edges come sorted by (a, b), so for any one gene the order of edges is that of partners.
-    by_place = stable_order(xp, place)
-    ends = xp.stack([a[by_place], b[by_place]], axis=1).ravel()
+    by_rank = stable_order(xp, rank)
+    ends = xp.stack([a[by_rank], b[by_rank]], axis=1).ravel()
     order = stable_order(xp, ends)
     genes = ends[order]
     kept = xp.ones(len(genes), dtype=bool)
     kept[count:] = genes[count:] != genes[: max(len(genes) - count, 0)]
-    return by_place[order[kept] >> 1]
+    return by_rank[order[kept] >> 1]

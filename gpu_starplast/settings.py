@@ -9,6 +9,7 @@ MODELS = ("detailed", "logistic")
 SEARCHES = ("all", "candidates")
 # Far more partners a gene than anyone reads; the search slows in proportion.
 MAX_KNN = 1000
+MAX_THREADS = 1024
 # Of a gap list: enough to suggest a gene's or a complex's story, too few to fill the list.
 PER_GENE, PER_MODULE = 3, 10
 # Of the self-test: enough for a p-value of 0.005 and a steady 95th percentile.

@@ -13,10 +13,11 @@ from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.logistic import sigmoid
-from gpu_starplast.numerics.pairs import Pairs, spans
+from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.queries.expansion import Expansion, expand
 from gpu_starplast.queries.gaps import Request, choose_gaps, named_genes
 from gpu_starplast.queries.graphs import GeneGraph, choose_graph
+from gpu_starplast.queries.neighbours import nearest_pairs
 from gpu_starplast.queries.pair_table import evidence_table, pair_table, score_table
 from gpu_starplast.queries.shortlist import best_first
 from gpu_starplast.storage.contents import ALL_LAYERS, Contents, choose_layer
@@ -27,8 +28,6 @@ if TYPE_CHECKING:
     from gpu_starplast.queries.annotate.tables import Annotation
 
 KINDS = ("measured", "inferred")
-# Pairs scored at a time for the neighbours of many genes.
-ROW_CELLS = 2**21
 
 
 class Space:
@@ -57,15 +56,7 @@ class Space:
         _require_count("k", k)
         scorer = self.scorer(layer)
         asked = self.genes.find_all([genes] if isinstance(genes, str) else genes)
-        asked = pd.unique(asked[scorer.evidence.known[asked]])
-        known = np.flatnonzero(scorer.evidence.known).astype(np.int32)
-        found = [Pairs(asked[:0], asked[:0])]
-        for part in spans(len(asked), ROW_CELLS // len(self.genes)):
-            for gene, logits in zip(asked[part], scorer.rows(asked[part]), strict=True):
-                others = known[known != gene]
-                pairs = Pairs(np.full_like(others, gene), others)
-                found.append(pairs[best_first(pairs, logits[others], k)])
-        pairs = Pairs.join(np, found)
+        pairs = nearest_pairs(scorer, asked, k)
         return pair_table(self.contents, scorer, pairs, scorer.logits(pairs))
 
     def gaps(
@@ -160,7 +151,8 @@ class Space:
         min_probability: float = 0.0,
     ) -> GeneGraph:
         """The stored pairs; or `genes`, the `k` neighbours of each, and the pairs among them."""
-        return choose_graph(self, genes, k, top, kind, min_probability)
+        _require_count("k", k)
+        return choose_graph(self.contents, self.scorer(), genes, k, top, kind, min_probability)
 
     def to_networkx(self, genes: str | Iterable[str] | None = None, **choice: Any) -> Any:
         """`graph` as a `networkx.Graph`."""

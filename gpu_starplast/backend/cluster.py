@@ -18,7 +18,7 @@ import numpy as np
 from gpu_starplast import __version__
 from gpu_starplast.backend.choice import get_backend
 from gpu_starplast.backend.protocol import Array, Backend
-from gpu_starplast.backend.serialization import Parcel, on_host, unpack
+from gpu_starplast.backend.serialization import Payload, on_host, unpack
 from gpu_starplast.errors import BackendError, InputError
 
 # A smaller array costs less to repeat in each task than to keep track of.
@@ -30,7 +30,7 @@ PATIENCE = 120
 
 
 @cache
-def edition() -> str:
+def code_hash() -> str:
     """The version and a digest of the code, since installs from git share one version number."""
     root = Path(__file__).parents[2]
     files = [
@@ -108,8 +108,8 @@ class Cluster:
                     key: each for key, each in self._sent.items() if each[0]() is not None
                 }
                 for (number, item), place in zip(enumerate(items), cycle(self._places())):
-                    parcel = Parcel((function, item), self._backend)
-                    waiting[self._submit(parcel, place)] = number, parcel.contents
+                    payload = Payload((function, item), self._backend)
+                    waiting[self._submit(payload, place)] = number, payload.contents
             for future in as_completed(list(waiting), loop=self._client.loop):
                 number, mine = waiting.pop(future)
                 pickled, arrays = future.result()
@@ -128,13 +128,13 @@ class Cluster:
             for future in waiting:
                 future.release()
 
-    def _submit(self, parcel: Parcel, place: str) -> Any:
+    def _submit(self, payload: Payload, place: str) -> Any:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            arguments = self._backend.name, parcel.pickled, list(map(self._shared, parcel.arrays))
+            arguments = self._backend.name, payload.pickled, list(map(self._shared, payload.arrays))
             # Left alone, Dask would run every task on the worker that got the arrays first.
             wish = {"workers": [place], "allow_other_workers": True}
-            return self._client.submit(run_task, edition(), *arguments, pure=False, **wish)
+            return self._client.submit(run_task, code_hash(), *arguments, pure=False, **wish)
 
     def _shared(self, array: Array) -> Any:
         if array.nbytes < SHARED_BYTES:
@@ -162,9 +162,9 @@ def run_task(
     wanted: str, name: str, pickled: bytes, arrays: list[np.ndarray]
 ) -> tuple[bytes, list[np.ndarray]]:
     """What a worker runs."""
-    if wanted != edition():
+    if wanted != code_hash():
         raise BackendError(
-            f"A worker has gpu-starplast {edition()} and this machine {wanted}. Install the same "
+            f"A worker has gpu-starplast {code_hash()} and this machine {wanted}. Install the same "
             "code everywhere, and start the workers again."
         )
     try:
@@ -173,5 +173,5 @@ def run_task(
         raise BackendError(f"On a worker of the cluster, {error}") from error
     with backend.running():
         (function, item), theirs = unpack(pickled, arrays, backend)
-        reply = Parcel(function(item), backend, theirs)
+        reply = Payload(function(item), backend, theirs)
         return reply.pickled, [on_host(array, backend) for array in reply.arrays]

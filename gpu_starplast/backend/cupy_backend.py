@@ -90,17 +90,17 @@ class CupyBackend:
     def synchronize(self) -> None:
         cupy.cuda.runtime.deviceSynchronize()
 
-    def strongest_edges(self, a: Array, b: Array, place: Array, count: int) -> Array:
-        return portable.strongest_edges(cupy, a, b, place, count)
+    def strongest_edges(self, a: Array, b: Array, rank: Array, count: int) -> Array:
+        return portable.strongest_edges(cupy, a, b, rank, count)
 
     def distinct(self, keys: Array) -> Array:
         return portable.distinct(cupy, keys)
 
     def shared_partners(
-        self, offsets: Array, partners: Array, worth: Array, a: Array, b: Array
+        self, offsets: Array, partners: Array, gene_weights: Array, a: Array, b: Array
     ) -> Array:
         out = cupy.empty(len(a), dtype=np.int64)
-        launch("shared_partners", (len(a),), offsets, partners, worth, *as_genes(a, b), out)
+        launch("shared_partners", (len(a),), offsets, partners, gene_weights, *as_genes(a, b), out)
         return out
 
     def propose_nearest(self, rows: Array, count: int) -> tuple[Array, Array] | None:
@@ -142,7 +142,7 @@ class CupyBackend:
         sizes = (height * -(-width // RUN), RUN, width, first)
         launch(f"add_paths_{tile.dtype.name}", sizes, *as_genes(genes), *near, *far, tile)
 
-    def offer(
+    def update_top_k(
         self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool
     ) -> None:
         tile = cupy.ascontiguousarray(tile, dtype=scores.dtype)
@@ -150,5 +150,5 @@ class CupyBackend:
         sides = [(height, width, width, 1, row, column), (width, height, 1, width, column, row)]
         for sizes in sides[: 1 + mirror]:
             tops = cupy.empty(sizes[0] * -(-sizes[1] // kernels.GROUP), dtype=tile.dtype)
-            launch(f"top_offers_{kind}", (tops.size, *sizes[:4]), tile, tops)
-            launch(f"offer_{kind}", (*sizes, kept), tile, tops, scores, partners)
+            launch(f"group_maxima_{kind}", (tops.size, *sizes[:4]), tile, tops)
+            launch(f"update_top_k_{kind}", (*sizes, kept), tile, tops, scores, partners)

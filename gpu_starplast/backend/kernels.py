@@ -1,6 +1,6 @@
 """CUDA kernels for the loops of the Backend protocol. Each thread does one item on its own."""
 
-# Offers that are passed over together when the best of them is no good.
+# Scores are skipped in groups of this many when the group's maximum is too low to be kept.
 GROUP = 32
 
 SOURCE = (
@@ -47,13 +47,13 @@ __device__ inline void each_shared(
 }
 
 extern "C" __global__ void shared_partners(
-    int64 pairs, const int64* offsets, const int* partners, const int64* worth,
+    int64 pairs, const int64* offsets, const int* partners, const int64* gene_weights,
     const int* a, const int* b, int64* out
 ) {
     EACH(pair, pairs)
     int64 total = 0;
     each_shared(offsets, partners, a[pair], b[pair], [&](int64 entry, int64) {
-        total += worth[partners[entry]];
+        total += gene_weights[partners[entry]];
     });
     out[pair] = total;
 }
@@ -85,12 +85,12 @@ extern "C" __global__ void sum_partners(
 // With no branch between them, a group's reads are all under way at once.
 template <typename real>
 __device__ inline void read_group(
-    const real* offered, int64 group, int64 offers, int64 step, real* values
+    const real* line, int64 group, int64 length, int64 step, real* values
 ) {
     #pragma unroll
     for (int k = 0; k < GROUP; k++) {
         const int64 at = group * GROUP + k;
-        values[k] = at < offers ? offered[at * step] : LOWEST;
+        values[k] = at < length ? line[at * step] : LOWEST;
     }
 }
 
@@ -122,18 +122,18 @@ extern "C" __global__ void add_paths_##suffix( \
             tile[row * width + columns[at] - first] += weights[step] * far_weights[at]; \
     } \
 } \
-extern "C" __global__ void top_offers_##suffix( \
-    int64 cells, int64 genes, int64 offers, int64 gene_step, int64 offer_step, const real* tile, \
+extern "C" __global__ void group_maxima_##suffix( \
+    int64 cells, int64 genes, int64 length, int64 gene_step, int64 partner_step, const real* tile, \
     real* tops \
 ) { \
     EACH(cell, cells) \
     real values[GROUP], top = LOWEST; \
-    read_group(tile + cell % genes * gene_step, cell / genes, offers, offer_step, values); \
+    read_group(tile + cell % genes * gene_step, cell / genes, length, partner_step, values); \
     for (int k = 0; k < GROUP; k++) top = values[k] > top ? values[k] : top; \
     tops[cell] = top; \
 } \
-extern "C" __global__ void offer_##suffix( \
-    int64 genes, int64 offers, int64 gene_step, int64 offer_step, int64 first_gene, \
+extern "C" __global__ void update_top_k_##suffix( \
+    int64 genes, int64 length, int64 gene_step, int64 partner_step, int64 first_gene, \
     int64 first_partner, int64 kept, const real* tile, const real* tops, real* scores, \
     int* partners \
 ) { \
@@ -143,9 +143,9 @@ extern "C" __global__ void offer_##suffix( \
     real values[GROUP], worst = best[kept - 1]; \
     for (int64 group = 0; ; group++) { \
         /* A loop of its own, so that the threads of a warp read their next groups together. */ \
-        while (group * GROUP < offers && !(tops[group * genes + gene] > worst)) group++; \
-        if (group * GROUP >= offers) return; \
-        read_group(tile + gene * gene_step, group, offers, offer_step, values); \
+        while (group * GROUP < length && !(tops[group * genes + gene] > worst)) group++; \
+        if (group * GROUP >= length) return; \
+        read_group(tile + gene * gene_step, group, length, partner_step, values); \
         for (int k = 0; ; k++) { \
             while (k < GROUP && !(values[k] > worst)) k++; \
             if (k == GROUP) break; \

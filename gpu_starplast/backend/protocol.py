@@ -68,10 +68,10 @@ class Backend(Workers, Protocol):
 
     # The steps that RAPIDS takes over.
 
-    def strongest_edges(self, a: Array, b: Array, place: Array, count: int) -> Array:
-        """Positions, in any order and perhaps twice, of each gene's `count` edges of lowest place.
+    def strongest_edges(self, a: Array, b: Array, rank: Array, count: int) -> Array:
+        """Positions, in any order and perhaps twice, of each gene's `count` edges of lowest rank.
 
-        Edges are distinct and sorted by `(a, b)` with `a < b`. `place` is an integer from 0.
+        Edges are distinct and sorted by `(a, b)` with `a < b`. `rank` is an integer from 0.
         Ties go to the lower partner.
         """
 
@@ -79,9 +79,9 @@ class Backend(Workers, Protocol):
         """The distinct int64 keys, ascending."""
 
     def shared_partners(
-        self, offsets: Array, partners: Array, worth: Array, a: Array, b: Array
+        self, offsets: Array, partners: Array, gene_weights: Array, a: Array, b: Array
     ) -> Array:
-        """For each pair, the sum of `worth` (int64, under 2**31) over the partners both have."""
+        """For each pair, the sum of int64 `gene_weights` (under 2**31) over shared partners."""
 
     def propose_nearest(self, rows: Array, count: int) -> tuple[Array, Array] | None:
         """Each row's `count` nearest *other* rows and their cosines, best first, ties in any order.
@@ -121,12 +121,12 @@ class Backend(Workers, Protocol):
     def add_paths(self, tile: Array, genes: Array, first: int, near: Sparse, far: Sparse) -> None:
         """Add to the dense `tile` the rows `genes` of `near @ far`, from the column `first` on."""
 
-    def offer(
+    def update_top_k(
         self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool
     ) -> None:
-        """Keep the best of `tile`, whose corner is the pair `(row, column)`.
+        """Update each gene's top k with `tile`, whose corner is the pair `(row, column)`.
 
         `scores[g]` descends and has the tile's type; `partners[g]` says whose scores they are.
-        Earlier offers win ties. With `mirror`, the columns' genes are offered the rows' too, and
-        the two ranges of genes do not overlap.
+        Earlier scores win ties. With `mirror`, the columns' genes are updated too, and the two
+        ranges of genes do not overlap.
         """

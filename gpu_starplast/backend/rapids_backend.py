@@ -34,14 +34,14 @@ class RapidsBackend(CupyBackend):
         # Genes joined in squares, whose opposite corners share two partners.
         partners = cupy.sort(cupy.stack([genes ^ 1, genes ^ 2], axis=1), axis=1).ravel()
         offsets = 2 * cupy.arange(len(genes) + 1)
-        self._call("cuGraph", _shared_worth, offsets, partners, ones, a, b, self.batch)
+        self._call("cuGraph", _shared_weights, offsets, partners, ones, a, b, self.batch)
         self._call("cuML", _fit, genes[None] / len(genes), genes % 4 == 0, cupy.ones(len(genes)))
 
-    def strongest_edges(self, a: Array, b: Array, place: Array, count: int) -> Array:
+    def strongest_edges(self, a: Array, b: Array, rank: Array, count: int) -> Array:
         if not len(a) or not count:
             return cupy.zeros(0, dtype=np.int64)
-        genes, edges = self._call("cuDF", _strongest_ends, a, b, place, count)
-        right = spot_checks.strongest_edges(cupy, a, b, place, count, genes, edges)
+        genes, edges = self._call("cuDF", _strongest_ends, a, b, rank, count)
+        right = spot_checks.strongest_edges(cupy, a, b, rank, count, genes, edges)
         _require(right, "cuDF", "strongest edges")
         return edges
 
@@ -53,11 +53,13 @@ class RapidsBackend(CupyBackend):
         return found
 
     def shared_partners(
-        self, offsets: Array, partners: Array, worth: Array, a: Array, b: Array
+        self, offsets: Array, partners: Array, gene_weights: Array, a: Array, b: Array
     ) -> Array:
-        sums = self._call("cuGraph", _shared_worth, offsets, partners, worth, a, b, self.batch)
+        sums = self._call(
+            "cuGraph", _shared_weights, offsets, partners, gene_weights, a, b, self.batch
+        )
         sample = spot_checks.spread(cupy, len(a), spot_checks.PAIRS)
-        expected = super().shared_partners(offsets, partners, worth, a[sample], b[sample])
+        expected = super().shared_partners(offsets, partners, gene_weights, a[sample], b[sample])
         _require(bool((sums[sample] == expected).all()), "cuGraph", "shared partners")
         return sums
 
@@ -98,18 +100,18 @@ def _hand_over() -> None:
     cupy.cuda.runtime.deviceSynchronize()
 
 
-def _strongest_ends(a: Array, b: Array, place: Array, count: int) -> tuple[Array, Array]:
+def _strongest_ends(a: Array, b: Array, rank: Array, count: int) -> tuple[Array, Array]:
     """Each gene beside each of its strongest edges, in order."""
     edges = cupy.arange(len(a))
     ends = cudf.DataFrame(
         {
             "gene": cupy.concatenate([a, b]),
-            "place": cupy.concatenate([place, place]),
+            "rank": cupy.concatenate([rank, rank]),
             "edge": cupy.concatenate([edges, edges]),
         }
     )
     # For any one gene, the order of edges is that of partners.
-    ends = ends.sort_values(["gene", "place", "edge"], ignore_index=True)
+    ends = ends.sort_values(["gene", "rank", "edge"], ignore_index=True)
     kept = ends[ends.groupby("gene").cumcount() < count]
     return kept["gene"].to_cupy(), kept["edge"].to_cupy()
 
@@ -119,12 +121,12 @@ def _distinct(keys: Array) -> Array:
     return found.sort_values(ignore_index=True).to_cupy()
 
 
-def _shared_worth(
-    offsets: Array, partners: Array, worth: Array, a: Array, b: Array, batch: int
+def _shared_weights(
+    offsets: Array, partners: Array, gene_weights: Array, a: Array, b: Array, batch: int
 ) -> Array:
-    """Weighted overlap is the shared worth over the smaller total worth: multiply that back.
+    """Weighted overlap is the shared weight over the smaller total weight: multiply that back.
 
-    Worths are integers, so float64 sums them exactly and rounding undoes the division.
+    Weights are integers, so float64 sums them exactly and rounding undoes the division.
     """
     sums = cupy.zeros(len(a), dtype=np.int64)
     degrees = offsets[1:] - offsets[:-1]
@@ -132,7 +134,7 @@ def _shared_worth(
     asked = cupy.flatnonzero(smaller)
     if not len(asked):
         return sums
-    weights = worth[partners]
+    weights = gene_weights[partners]
     running = cupy.concatenate([cupy.zeros(1, dtype=np.int64), cupy.cumsum(weights)])
     totals = running[offsets[1:]] - running[offsets[:-1]]
     handle = pylibcugraph.ResourceHandle()

@@ -11,7 +11,7 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array, Backend
 
 
-class Parcel(pickle.Pickler):
+class Payload(pickle.Pickler):
     """`value`, as `pickled` and the `arrays` that it refers to.
 
     `contents` lists its arrays and dataclasses in the order that `unpack` gives them. A reply
@@ -53,7 +53,7 @@ class Parcel(pickle.Pickler):
 def unpack(
     pickled: bytes, arrays: Sequence[np.ndarray], backend: Backend, mine: Sequence[Any] = ()
 ) -> tuple[Any, list[Any]]:
-    """A parcel's value on this backend, and its contents. `mine` is what a reply refers to."""
+    """A payload's value on this backend, and its contents. `mine` is what a reply refers to."""
     unpacker = _Unpacker(pickled, arrays, backend, mine)
     value, records = unpacker.load()
     return value, [*unpacker.arrays, *records]

@@ -22,7 +22,7 @@ def spread(xp: Any, items: int, at_most: int) -> Array:
 
 
 def strongest_edges(
-    xp: Any, a: Array, b: Array, place: Array, count: int, genes: Array, edges: Array
+    xp: Any, a: Array, b: Array, rank: Array, count: int, genes: Array, edges: Array
 ) -> bool:
     """`genes` and `edges` list each gene's strongest edges in order."""
     ends = xp.concatenate([a, b])
@@ -30,7 +30,7 @@ def strongest_edges(
         return False
     for gene in ends[spread(xp, len(ends), GENES)].tolist():
         own = xp.flatnonzero((a == gene) | (b == gene))
-        expected = own[portable.stable_order(xp, place[own])[:count]]
+        expected = own[portable.stable_order(xp, rank[own])[:count]]
         if not xp.array_equal(edges[genes == gene], expected):
             return False
     return True

@@ -22,6 +22,7 @@ from gpu_starplast.cli.options import (
     Search,
     Seed,
     Tables,
+    Threads,
 )
 from gpu_starplast.cli.output import check_output, emit, progress, say
 from gpu_starplast.cli.text import print_wrapped
@@ -47,6 +48,7 @@ def build(
     exclude: Exclude = None,
     seed: Seed = Settings.seed,
     backend: BackendName = "auto",
+    threads: Threads = None,
     scheduler: Scheduler = None,
     knn: Knn = Settings.knn,
     per_layer: PerLayer = Settings.per_layer,
@@ -67,6 +69,7 @@ def build(
             per_layer=per_layer,
             fraction=fraction,
             backend=backend,
+            threads=threads,
             client=scheduler,
             progress=tell,
         )
@@ -104,6 +107,7 @@ def selftest(
     exclude: Exclude = None,
     seed: Seed = Settings.seed,
     backend: BackendName = "auto",
+    threads: Threads = None,
     fraction: Fraction = Settings.fraction,
     output: Annotated[
         Path | None,
@@ -131,6 +135,7 @@ def selftest(
             seed=seed,
             fraction=fraction,
             backend=backend,
+            threads=threads,
             progress=tell,
         )
     if picture:

@@ -45,6 +45,7 @@ Scheduler = Annotated[
         metavar="ADDRESS", callback=_quiet_dask, help="Share the work out on this Dask cluster."
     ),
 ]
+Threads = Annotated[int | None, Option(help="CPU threads. By default, every core at hand.")]
 Seed = Annotated[int, Option(help="Decides every random draw.")]
 ModelName = Annotated[str, Option("--model", help=f"{' or '.join(MODELS)}.")]
 Exclude = Annotated[

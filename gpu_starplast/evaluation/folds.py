@@ -7,11 +7,12 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evaluation.nulls import Nulls, Pool
 from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.network import MIN_EDGES
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.streams import Stream
 
 # Below these a layer's figures, and any weight learned from it, are mostly noise.
-MIN_EDGES, MIN_TRAINING_EDGES, MIN_TEST_EDGES = 200, 100, 20
+MIN_TRAINING_EDGES, MIN_TEST_EDGES = 100, 20
 # More edges than these change neither weights nor figures, only the time.
 MAX_TRAINING_EDGES, MAX_TEST_EDGES, MAX_WHOLE_EDGES = 60_000, 20_000, 200_000
 # Of a lone network's training edges: then each gene lacks as many edges as in the test.
@@ -19,7 +20,7 @@ LONE_SHARE = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class EdgeSplit:
     """Edges to learn or to test on, and the nulls among the same genes."""
 
     edges: Pairs
@@ -35,13 +36,18 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    name: str  # that of the layer, unless the fold stands beside its usual one
+    name: str  # that of the layer, unless this is its second fold
     layer: str
     evidence: Evidence
-    training: Side
-    test: Side
-    whole: Side  # for a last fit, which is never tested
-    stream: Stream
+    training: EdgeSplit
+    test: EdgeSplit
+    whole: EdgeSplit  # for a last fit, which is never tested
+    held: np.ndarray  # marks the held-out genes
+    seed: Stream  # shared by all folds
+
+    @property
+    def stream(self) -> Stream:
+        return self.seed.named("fold", self.name)
 
     @property
     def is_lone(self) -> bool:
@@ -75,20 +81,20 @@ def hold_out_groups(groups: np.ndarray, fraction: float, stream: Stream) -> np.n
 
 
 def make_fold(
-    evidence: Evidence, layer: str, held: np.ndarray, stream: Stream, *, beside: bool = False
+    evidence: Evidence, layer: str, held: np.ndarray, seed: Stream, *, is_second: bool = False
 ) -> Fold:
     """Training edges have neither end `held`, test edges both. `evidence` lacks the layer.
 
-    With nothing else to read, or when asked for a fold `beside` the layer's usual one, the fold is
-    lone: the edges that it neither learns nor tests on are evidence.
+    With nothing else to read, or as the layer's second fold, the fold is *lone*: the layer's edges
+    that it neither learns nor tests on are evidence.
     """
     backend, network, xp = evidence.backend, evidence.network, evidence.backend.xp
     members, is_held = network.members(layer), backend.to_device(held)
-    name = f"{layer} (from its own edges)" if beside else layer
-    edges, stream = network.edges[members], stream.named("fold", name)
+    name = f"{layer} (from its own edges)" if is_second else layer
+    edges, stream = network.edges[members], seed.named("fold", name)
     a_held, b_held = is_held[edges.a], is_held[edges.b]
     in_training, in_test, in_whole = ~(a_held | b_held), a_held & b_held, members >= 0
-    if beside or _has_little_to_read(evidence):
+    if is_second or _has_little_to_read(evidence):
         in_training &= stream.named("hidden").uniform(len(members)) < LONE_SHARE
         # A visible edge is part of its own features, so it can never be a positive.
         in_whole = in_training | in_test
@@ -97,11 +103,11 @@ def make_fold(
         evidence = replace(evidence, visible=visible)
     own, degrees = network.recorded([layer]), backend.to_host(evidence.graph.degrees)
 
-    def side(name: str, chosen: Array, at_most: int, pool: np.ndarray) -> Side:
+    def side(name: str, chosen: Array, at_most: int, pool: np.ndarray) -> EdgeSplit:
         numbers = members[xp.flatnonzero(chosen)]
         numbers = numbers[stream.named(name, "sample").sample(len(numbers), at_most)]
         nulls = Nulls(network.graph, own, Pool(backend, np.flatnonzero(pool), degrees))
-        return Side(network.edges[numbers], nulls, stream.named(name))
+        return EdgeSplit(network.edges[numbers], nulls, stream.named(name))
 
     return Fold(
         name,
@@ -110,8 +116,14 @@ def make_fold(
         side("training", in_training, MAX_TRAINING_EDGES, ~held),
         side("test", in_test, MAX_TEST_EDGES, held),
         side("whole", in_whole, MAX_WHOLE_EDGES, np.ones_like(held)),
-        stream,
+        held,
+        seed,
     )
+
+
+def from_own_edges(fold: Fold) -> Fold:
+    """A second fold for the layer, which predicts it from its own other edges too."""
+    return make_fold(fold.evidence, fold.layer, fold.held, fold.seed, is_second=True)
 
 
 def _has_little_to_read(evidence: Evidence) -> bool:

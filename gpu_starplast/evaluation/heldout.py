@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpu_starplast.evaluation.folds import Fold, Side
+from gpu_starplast.evaluation.folds import EdgeSplit, Fold
 from gpu_starplast.evaluation.nulls import NULLS
 from gpu_starplast.numerics.pairs import Pairs
 
@@ -26,7 +26,7 @@ class HeldOut:
 def draw_held_out(fold: Fold) -> HeldOut:
     evidence, test, backend = fold.evidence, fold.test, fold.evidence.backend
     recorded = test.nulls.avoided | evidence.network.recorded(evidence.layers)
-    gaps = Side(
+    gaps = EdgeSplit(
         test.edges[backend.xp.flatnonzero(~evidence.graph.contains(test.edges))],
         replace(test.nulls, avoided=recorded),
         test.stream.named("gaps"),

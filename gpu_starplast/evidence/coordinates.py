@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
-from gpu_starplast.evidence.evidence import Evidence
-from gpu_starplast.evidence.measurements import Table
+from gpu_starplast.evidence.measurements import RankTable
 from gpu_starplast.numerics.pairs import spans
 from gpu_starplast.numerics.streams import Stream
 
@@ -17,7 +16,7 @@ WIDEST, SUMMARY = 1200, 512
 @dataclass(frozen=True, eq=False)
 class Coordinates:
     backend: Backend
-    table: Table
+    table: RankTable
     columns: Array  # the readable ones
     basis: Array | None  # a row for each of those; None where they are the coordinates
     covariances: Array  # of every column of the table with each coordinate
@@ -42,9 +41,9 @@ class Coordinates:
         return placed
 
 
-def coordinates_of(evidence: Evidence) -> Coordinates:
-    backend, table, xp = evidence.backend, evidence.table, evidence.backend.xp
-    columns = backend.to_device(np.flatnonzero(evidence.readable))
+def coordinates_of(backend: Backend, table: RankTable, readable: np.ndarray) -> Coordinates:
+    xp = backend.xp
+    columns = backend.to_device(np.flatnonzero(readable))
     if len(table.columns) <= WIDEST:
         return Coordinates(backend, table, columns, None, table.covariance[:, columns])
 
@@ -54,7 +53,7 @@ def coordinates_of(evidence: Evidence) -> Coordinates:
         return table.covariance_times(placed)
 
     # Random directions, pulled once toward those in which genes vary most.
-    width = min(SUMMARY, len(columns), evidence.genes)
+    width = min(SUMMARY, len(columns), len(table.ranks))
     start = Stream(xp, "summary").uniform(len(columns) * width).reshape(-1, width) - 0.5
     basis = xp.linalg.qr(covariances(start)[columns])[0]
     return Coordinates(backend, table, columns, basis, covariances(basis))

@@ -9,9 +9,9 @@ import pandas as pd
 
 from gpu_starplast.backend.protocol import Array, Backend, together
 from gpu_starplast.dataset.dataset import Dataset
-from gpu_starplast.errors import InputError
+from gpu_starplast.evidence.coordinates import Coordinates, coordinates_of
 from gpu_starplast.evidence.guard import Removal, removed_names
-from gpu_starplast.evidence.measurements import Table, rank_table
+from gpu_starplast.evidence.measurements import RankTable, rank_table
 from gpu_starplast.evidence.network import Network, unite_layers
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
@@ -19,14 +19,12 @@ from gpu_starplast.numerics.nearest import Cosines
 
 # Labels whose being shared is a source, and the layers that would already say so.
 SHARED_LABELS = {"orthogroup": ("orthogroup",), "pfam": ("pfam", "domain")}
-# Sources that the models compute, which stand in the same tables as layers and experiments.
-RESERVED = ("intercept", "assay_reach", "diffusion", "measurement_similarity", "shared_partners")
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
     network: Network
-    table: Table
+    table: RankTable
     labels: dict[str, Array]  # class codes by column, -1 where there is none
     removed: tuple[Removal, ...] = ()
     # When set, marks the edges of the graph in place of the layers: a lone network's own test.
@@ -72,6 +70,10 @@ class Evidence:
         return Cosines(self.backend, self.table.ranks, tuple(omitted.tolist()))
 
     @lazy
+    def coordinates(self) -> Coordinates:
+        return coordinates_of(self.backend, self.table, self.readable)
+
+    @lazy
     def known(self) -> Array:
         """Whether there is anything to go on for each gene."""
         measured = self.table.measured
@@ -81,13 +83,10 @@ class Evidence:
         return known if known.all() else known | (self.graph.degrees > 0)
 
 
-def gather_evidence(backend: Backend, data: Dataset, banned: list[Removal]) -> Evidence:
+def gather_evidence(
+    backend: Backend, data: Dataset, banned: list[Removal], seed: int = 0
+) -> Evidence:
     """Move all that is not banned to the backend."""
-    for name in [*data.layers, *data.experiments]:
-        if name in RESERVED or (name == "embedding" and name in data.layers):
-            raise InputError(
-                f"{name!r} is the name of a source that the model computes. Rename it."
-            )
     columns = removed_names(banned, "column")
     layers = {name.casefold() for name in data.layers}
     labels = {
@@ -99,7 +98,7 @@ def gather_evidence(backend: Backend, data: Dataset, banned: list[Removal]) -> E
     }
     network, table = together(
         backend,
-        partial(unite_layers, backend, data, removed_names(banned, "layer")),
+        partial(unite_layers, backend, data, removed_names(banned, "layer"), seed),
         partial(rank_table, backend, data, columns),
     )
     return Evidence(network, table, labels)

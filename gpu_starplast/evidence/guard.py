@@ -11,6 +11,7 @@ from gpu_starplast.evidence.association import (
     giveaway_columns,
     layers_restating,
 )
+from gpu_starplast.names import matching_names
 
 _NEVER = {
     "literature": "literature follows attention, not biology",
@@ -100,10 +101,9 @@ def _column_exclusion(data: Dataset, label: str) -> list[Removal]:
 
 def _matching(label: str, names: list[str]) -> list[str]:
     """Every name that the label spells, in any letter case. Fails closed: none is an error."""
-    wanted = label.strip().casefold()
-    if matches := [name for name in dict.fromkeys(names) if name.casefold() == wanted]:
+    if matches := matching_names(label, names):
         return matches
-    near = get_close_matches(wanted, names, n=3)
+    near = get_close_matches(label.strip().casefold(), names, n=3)
     hint = f" Did you mean {' or '.join(dict.fromkeys(near))}?" if near else ""
     raise InputError(
         f"Cannot exclude {label!r}: no column, experiment or layer has that name.{hint}"

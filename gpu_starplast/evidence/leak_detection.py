@@ -12,7 +12,7 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
-from gpu_starplast.evidence.row_patterns import Shapes
+from gpu_starplast.evidence.row_patterns import RowPatterns
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
@@ -55,7 +55,9 @@ class Triangles:
         return ranks[self.a] - ranks[self.b]
 
 
-def restating(evidence: Evidence, shapes: Shapes, layer: str, stream: Stream) -> list[Removal]:
+def find_leaks(
+    evidence: Evidence, patterns: RowPatterns, layer: str, stream: Stream
+) -> list[Removal]:
     """The readable columns and layers that give away `layer`."""
     network = evidence.network
     row = network.layers.index(layer)
@@ -77,7 +79,7 @@ def restating(evidence: Evidence, shapes: Shapes, layer: str, stream: Stream) ->
     if (permitted := evidence.readable).any():
         counts_edges, is_source = _telling_columns(evidence, triangles, permitted)
         is_source |= np.isin(
-            table.experiments, _source_experiments(evidence, shapes, triangles, permitted)
+            table.experiments, _source_experiments(evidence, patterns, triangles, permitted)
         )
         for marked, what in ((counts_edges, "count the edges"), (is_source, "be a source")):
             columns = np.array(table.columns)[marked & permitted].tolist()
@@ -146,17 +148,17 @@ def _telling_columns(
 
 
 def _source_experiments(
-    evidence: Evidence, shapes: Shapes, triangles: Triangles, permitted: np.ndarray
+    evidence: Evidence, patterns: RowPatterns, triangles: Triangles, permitted: np.ndarray
 ) -> list[str]:
     """The experiments whose correlations the layer was cut from."""
     backend, xp = evidence.backend, evidence.backend.xp
     a, b, c = triangles.a, triangles.b, triangles.c
-    if not shapes.experiments:
+    if not patterns.experiments:
         return []
-    to_b, to_c = shapes.correlations(a, b), shapes.correlations(a, c)
-    usable = shapes.known[a] & shapes.known[b]
+    to_b, to_c = patterns.correlations(a, b), patterns.correlations(a, c)
+    usable = patterns.known[a] & patterns.known[b]
     nearer = backend.to_host(
-        _nearer(xp, to_b - to_c, usable & shapes.known[c] & triangles.is_open[:, None])
+        _nearer(xp, to_b - to_c, usable & patterns.known[c] & triangles.is_open[:, None])
     )
 
     def follows_weights(place: int) -> bool:
@@ -168,7 +170,7 @@ def _source_experiments(
     readable = set(np.array(evidence.table.experiments)[permitted])
     return [
         name
-        for place, name in enumerate(shapes.experiments)
+        for place, name in enumerate(patterns.experiments)
         if name in readable and nearer[place] >= OFTEN_NEARER
         if nearer[place] >= SURELY_NEARER or follows_weights(place)
     ]

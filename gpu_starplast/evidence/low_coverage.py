@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
-from gpu_starplast.evidence.measurements import Table
+from gpu_starplast.evidence.measurements import RankTable
 
 # Thinly measured: under this share of the median gene's columns, and this many columns short.
 THIN, THIN_COLUMNS = 0.75, 5
@@ -14,7 +14,7 @@ LEVEL, MIN_LEVELS = 0.4, 3
 SILENT = 1 / 3
 
 
-def quiet_genes(backend: Backend, table: Table) -> Array:
+def quiet_genes(backend: Backend, table: RankTable) -> Array:
     """Marks the genes that are thinly measured or silent. One that the table omits is neither."""
     ranks, measured, xp, strips = table.ranks, table.measured, backend.xp, table.strips(backend)
     if not ranks.size:

@@ -24,7 +24,7 @@ TO_UNIT_VARIANCE = 12**0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RankTable:
     """A row a gene. The columns of one experiment stand together."""
 
     columns: list[str]
@@ -62,7 +62,7 @@ class Table:
         return map(self.values, spans(len(self.ranks), COVARIANCE_GENES))
 
 
-def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> Table:
+def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> RankTable:
     """The columns not banned, less those that are constant."""
     xp, genes = backend.xp, len(data.genes)
     places = {column: place for place, column in enumerate(data.measurements)}
@@ -95,4 +95,6 @@ def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> Table:
         kept = backend.to_device(np.flatnonzero(varies))
         ranks, measured = xp.take(ranks, kept, axis=1), xp.take(measured, kept, axis=1)
     listed = [entry for entry, flag in zip(listed, varies, strict=True) if flag]
-    return Table([column for column, _ in listed], [name for _, name in listed], ranks, measured)
+    return RankTable(
+        [column for column, _ in listed], [name for _, name in listed], ranks, measured
+    )

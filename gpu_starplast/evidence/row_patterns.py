@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
-from gpu_starplast.evidence.measurements import Table
+from gpu_starplast.evidence.measurements import RankTable
+from gpu_starplast.numerics.column_sums import ColumnSums
 from gpu_starplast.numerics.pairs import spans
-from gpu_starplast.numerics.pooling import Pooling
 
 # Two values always correlate perfectly.
 MIN_COLUMNS = 3
@@ -16,11 +16,11 @@ GRID = 2.0**11
 
 
 @dataclass(frozen=True, eq=False)
-class Shapes:
+class RowPatterns:
     backend: Backend
     experiments: list[str]  # those with enough columns
     patterns: Array  # centred and of unit length within each experiment, in whole 1 / GRID
-    pool: Pooling  # sums columns by experiment
+    pool: ColumnSums  # sums columns by experiment
     known: Array  # a row a gene, by experiment
 
     def correlations(self, a: Array, b: Array) -> Array:
@@ -28,13 +28,13 @@ class Shapes:
         return self.pool(self.patterns[a] * self.patterns[b]) / np.float32(GRID**2)
 
 
-def find_shapes(backend: Backend, table: Table) -> Shapes:
+def row_patterns(backend: Backend, table: RankTable) -> RowPatterns:
     xp, genes = backend.xp, len(table.ranks)
     names, owners, sizes = np.unique(table.experiments, return_inverse=True, return_counts=True)
     wide = np.flatnonzero(sizes >= MIN_COLUMNS)
     columns = np.flatnonzero(np.isin(owners, wide))
     owners = np.searchsorted(wide, owners[columns])
-    pool, narrow_pool = (Pooling.of(backend, owners, kind) for kind in (np.float64, np.float32))
+    pool, narrow_pool = (ColumnSums.of(backend, owners, kind) for kind in (np.float64, np.float32))
     columns, owners = backend.to_device(columns), backend.to_device(owners)
     patterns = xp.empty((genes, len(columns)), dtype=np.float32)
     known = xp.empty((genes, len(wide)), dtype=bool)
@@ -51,4 +51,4 @@ def find_shapes(backend: Backend, table: Table) -> Shapes:
 
     if len(wide):
         backend.map(fill, spans(genes, backend.batch // (2 * len(columns))))
-    return Shapes(backend, names[wide].tolist(), patterns, narrow_pool, known)
+    return RowPatterns(backend, names[wide].tolist(), patterns, narrow_pool, known)

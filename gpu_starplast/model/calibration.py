@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpu_starplast.backend.protocol import Backend
-from gpu_starplast.evidence.terms import Vector
+from gpu_starplast.evidence.terms.base import Vector
 from gpu_starplast.numerics.logistic import fit_logistic
 
 # Evidence that can be read is worth more than a smaller gain than this.

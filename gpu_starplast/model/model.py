@@ -1,50 +1,18 @@
 """A fitted model, and scoring pairs with it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from gpu_starplast.backend.protocol import Array
-from gpu_starplast.evidence import terms
 from gpu_starplast.evidence.evidence import Evidence
-from gpu_starplast.evidence.profiles import Experiments, Profile
-from gpu_starplast.evidence.terms import Formula, Term, Vector
-from gpu_starplast.evidence.walks import Walk, Walks
-from gpu_starplast.model.tiles import Tiles
+from gpu_starplast.evidence.terms.base import Fitted, Formula, Term, Vector
+from gpu_starplast.evidence.terms.registry import TERMS
+from gpu_starplast.model.tiles import Tiles, edge_effects
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
-from gpu_starplast.numerics.spectral import Embedding
+from gpu_starplast.numerics.sparse import LazyRows
 
 # The key of the integrated model among those of the layers.
 ALL_LAYERS = ""
-# Two steps from more genes than this reach much of the graph, which is then prepared whole, once.
-FEW_ROWS = 16
-
-_PLAIN_TERMS: dict[str, Callable[[Evidence], Term]] = {
-    "layers": terms.Layers,
-    "similarity": terms.Similarity,
-    "shared_partners": terms.SharedPartners,
-    "labels": terms.SharedLabels,
-    "degree": terms.Degrees,
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Learned:
-    """What some terms need besides the evidence."""
-
-    embedding: Embedding | None = None
-    walk: Walk | None = None
-    profiles: tuple[Profile, ...] = ()
-
-
-def make_term(name: str, evidence: Evidence, learned: Learned) -> Term:
-    if name == "embedding" and learned.embedding:
-        return terms.Spectral(evidence.backend, learned.embedding)
-    if name == "walks" and learned.walk:
-        return Walks(learned.walk)
-    if name == "experiments":
-        return Experiments(evidence, learned.profiles)
-    return _PLAIN_TERMS[name](evidence)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +20,21 @@ class Model:
     """logit = intercept + the sum of coefficient times feature, in the features' own units."""
 
     intercept: float
-    coefficients: dict[str, Vector]  # by term; 0 for a feature that was not used
-    learned: Learned = field(default_factory=Learned)
+    terms: dict[str, Fitted]  # by name
+
+    def coefficients(self, kind: type[Term]) -> Vector:
+        return self.terms[kind.name].coefficients
+
+    def with_coefficients(self, kind: type[Term], coefficients: Vector) -> "Model":
+        changed = replace(self.terms[kind.name], coefficients=coefficients)
+        return Model(self.intercept, self.terms | {kind.name: changed})
 
     def rescaled(self, intercept: float, slope: float) -> "Model":
         """The model whose logit is `intercept + slope * logit`."""
-        scaled = {name: slope * values for name, values in self.coefficients.items()}
-        return replace(self, intercept=intercept + slope * self.intercept, coefficients=scaled)
+        scaled = {
+            n: Fitted(slope * part.coefficients, part.state) for n, part in self.terms.items()
+        }
+        return Model(intercept + slope * self.intercept, scaled)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +62,9 @@ class Scorer:
         backend.map(add, spans(len(pairs), backend.batch // 4))
         return logits
 
-    def shares(self, pairs: Pairs) -> Array:
+    def contributions(self, pairs: Pairs) -> Array:
         """For each of `sources`, a row of contributions to the logit."""
-        return self._stacked([term.shares(each, pairs) for term, each in self._terms], pairs)
+        return self._stacked([term.contributions(each, pairs) for term, each in self._terms], pairs)
 
     def values(self, pairs: Pairs) -> Array:
         """For each of `sources`, a row of the values behind its contributions."""
@@ -96,49 +72,40 @@ class Scorer:
 
     def weights(self, sample: Pairs) -> dict[str, float]:
         """How far each source moves the logit over a sample of pairs, largest first."""
-        parts = [term.weights(each, sample, self.evidence.backend) for term, each in self._terms]
+        parts = [term.weights(each, sample) for term, each in self._terms]
         found = zip(self.sources, (float(x) for part in parts for x in part), strict=True)
         return dict(sorted(found, key=lambda entry: -round(abs(entry[1]), 9)))
 
     def rows(self, genes: Array) -> Array:
         """The logits of some genes against every gene."""
-        if len(genes) > FEW_ROWS:
-            return self._every_row.exact_rows(genes)
-        graph = self.evidence.network.graph
-        return Tiles.of(self._kept_formula, graph, self.logits, asked=genes).exact_rows(genes)
+        return Tiles.of(*self._kept_parts, self.logits, asked=genes).exact_rows(genes)
 
     def tiles(self, members: Array, hidden: Array | None = None) -> Tiles:
         """The pairs among `members` (ascending), less the edges that `hidden` marks."""
-        graph = self.evidence.network.graph
-        return Tiles.of(self._formula(), graph, self.logits, members=members, hidden=hidden)
+        return Tiles.of(*self._parts(hidden), self.logits, members=members)
 
-    def _formula(self) -> Formula:
-        formula = Formula(
-            self.evidence.backend.xp.full(self.evidence.genes, self.model.intercept / 2)
-        )
+    def _parts(self, hidden: Array | None = None) -> tuple[Formula, LazyRows]:
+        xp = self.evidence.backend.xp
+        formula = Formula(xp.full(self.evidence.genes, self.model.intercept / 2))
         for term, weights in self._terms:
             if weights.any():
-                term.fold_into(formula, weights)
-        return formula
+                term.add_to_formula(formula, weights)
+        return formula, edge_effects(formula, self.evidence.network.graph, hidden)
 
     def _stacked(self, blocks: list[Array], pairs: Pairs) -> Array:
         xp = self.evidence.backend.xp
         return xp.concatenate([xp.zeros((0, len(pairs))), *blocks])
 
     @lazy
-    def _kept_formula(self) -> Formula:
+    def _kept_parts(self) -> tuple[Formula, LazyRows]:
         """For queries. A build keeps none, as each can be twice the size of the table."""
-        return self._formula()
-
-    @lazy
-    def _every_row(self) -> Tiles:
-        return Tiles.of(self._kept_formula, self.evidence.network.graph, self.logits)
+        return self._parts()
 
     @lazy
     def _terms(self) -> list[tuple[Term, Vector]]:
         """The terms that this evidence can give, each with its usable features' coefficients."""
         made = [
-            (make_term(name, self.evidence, self.model.learned), weights)
-            for name, weights in self.model.coefficients.items()
+            (TERMS[name](self.evidence, part.state), part.coefficients)
+            for name, part in self.model.terms.items()
         ]
         return [(term, weights[term.usable]) for term, weights in made if term.usable.any()]

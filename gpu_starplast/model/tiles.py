@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend, Sparse
-from gpu_starplast.evidence.terms import Formula
+from gpu_starplast.evidence.terms.base import Formula
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
+from gpu_starplast.numerics.sparse import LazyRows
 
 # Above the logarithm of any sum of paths.
 LARGEST_LOG = 20
@@ -31,14 +32,14 @@ class Tiles:
     @staticmethod
     def of(
         formula: Formula,
-        graph: Graph,
+        edges: LazyRows,
         logits: Callable[[Pairs], Array],
         *,
         members: Array | None = None,
-        hidden: Array | None = None,
         asked: Array | None = None,
     ) -> "Tiles":
-        """The edges that `hidden` marks score minus infinity. Only the `asked` rows are right."""
+        """`edges` is from `edge_effects`. If some rows are `asked`, only those are right."""
+        graph = edges.graph
         xp, steps = graph.backend.xp, graph.backend.xp.arange(graph.genes + 1)
         everyone = steps[:-1].astype(np.int32)
         members = everyone if members is None else members
@@ -53,22 +54,20 @@ class Tiles:
             kept = xp.flatnonzero(columns >= 0)
             return Sparse(xp.searchsorted(kept, matrix.offsets), columns[kept], matrix.values[kept])
 
-        near = graph if asked is None else graph.rows(asked)
-        bonus = among_members(near.matrix(near.edges))
-        paths = [(weight, *matrices(asked)) for weight, matrices in formula.paths if weight]
+        paths = []
+        for weight, near, far in formula.paths:
+            if weight:
+                first = near.rows(asked)
+                second = far.rows(None if asked is None else first.columns)
+                paths.append((weight, first, among_members(second)))
         return Tiles(
             graph.backend,
             members,
             formula.own[chosen],
             [(weights, rows[chosen]) for weights, rows in formula.products],
-            [(weight, near, among_members(far)) for weight, near, far in paths],
+            paths,
             [(weight, codes[chosen]) for weight, codes in formula.classes],
-            (
-                Sparse(steps, everyone, xp.ones(graph.genes)),
-                bonus._replace(
-                    values=_worth_of_edges(graph.backend, formula, bonus.values, hidden)
-                ),
-            ),
+            (Sparse(steps, everyone, xp.ones(graph.genes)), among_members(edges.rows(asked))),
             logits,
         )
 
@@ -79,10 +78,12 @@ class Tiles:
     @lazy
     def error(self) -> float:
         """The worst case: a rounding for each addition, on the largest sums there can be."""
-        xp, bonus, (left, right) = self.backend.xp, self.edges[1].values, self._narrow
+        xp, effects, (left, right) = self.backend.xp, self.edges[1].values, self._float32_factors
         products = xp.abs(left) @ xp.abs(right).max(axis=0)
         largest = float(products.max()) + sum(abs(weight) for weight, _ in self.classes)
-        largest += float(xp.abs(xp.where(xp.isfinite(bonus), bonus, 0)).max()) if len(bonus) else 0
+        largest += (
+            float(xp.abs(xp.where(xp.isfinite(effects), effects, 0)).max()) if len(effects) else 0
+        )
         roundings = 0.0
         for weight, near, _ in self.paths:
             largest += abs(weight) * LARGEST_LOG
@@ -90,7 +91,7 @@ class Tiles:
         return (roundings + (left.shape[1] + 16) * largest) * 2.0**-24
 
     def rough(self, rows: slice, columns: slice) -> Array:
-        left, right = self._narrow
+        left, right = self._float32_factors
         return self._completed(left[rows] @ right[columns].T, rows, columns)
 
     def exact(self, pairs: Pairs) -> Array:
@@ -106,7 +107,7 @@ class Tiles:
         return Pairs(self.members[pairs.a], self.members[pairs.b])
 
     @lazy
-    def _narrow(self) -> tuple[Array, Array]:
+    def _float32_factors(self) -> tuple[Array, Array]:
         """Two float32 matrices whose product is all the products, with each gene's own part."""
         xp, ends = self.backend.xp, np.cumsum([2] + [rows.shape[1] for _, rows in self.products])
         left, right = xp.ones((2, self.genes, int(ends[-1])), dtype=np.float32)
@@ -129,21 +130,21 @@ class Tiles:
         return tile
 
 
-def _worth_of_edges(
-    backend: Backend, formula: Formula, numbers: Array, hidden: Array | None
-) -> Array:
-    """What being recorded adds to the logit of each of these edges."""
-    xp = backend.xp
-    # Edges stand at both their ends, so when most are asked for it is quicker to do each once.
-    edges = len(formula.layers[0][0]) if formula.layers else len(numbers)
-    by_edge = edges < len(numbers)
-    worth = xp.zeros(min(edges, len(numbers)))
+def edge_effects(formula: Formula, graph: Graph, hidden: Array | None) -> LazyRows:
+    """What being recorded adds to each edge's logit: minus infinity where `hidden` marks it."""
+    backend, xp = graph.backend, graph.backend.xp
 
-    def fill(part: slice) -> None:
-        for strengths, slope, base in formula.layers:
-            found = strengths[part if by_edge else numbers[part]].astype(np.float64)
-            worth[part] += slope * found + base * (found > 0)
+    def weigh(rows: Graph) -> Sparse:
+        effects = xp.zeros(len(rows.edges))
 
-    backend.map(fill, spans(len(worth), backend.batch))
-    worth = worth.take(numbers) if by_edge else worth
-    return worth if hidden is None else xp.where(hidden.take(numbers), -np.inf, worth)
+        def fill(part: slice) -> None:
+            edges = rows.edges[part].astype(np.int64)
+            for effect in formula.edges:
+                effects[part] += effect(edges)
+            if hidden is not None:
+                effects[part] = xp.where(hidden[edges], -np.inf, effects[part])
+
+        backend.map(fill, spans(len(effects), backend.batch))
+        return rows.matrix(effects)
+
+    return LazyRows(graph, weigh)

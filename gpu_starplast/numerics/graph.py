@@ -41,7 +41,7 @@ class Graph:
         return self.offsets[1:] - self.offsets[:-1]
 
     @lazy
-    def worth(self) -> Array:
+    def gene_weights(self) -> Array:
         """What each gene adds to Adamic-Adar as a shared partner: 1 / log(degree), fixed point."""
         # On the host, since a device's logarithm may round the other way.
         degrees = np.maximum(self.backend.to_host(self.degrees), 2)
@@ -75,7 +75,7 @@ class Graph:
         if not len(pairs) or not len(self.partners):
             return self.backend.xp.zeros(len(pairs))
         sums = self.backend.shared_partners(
-            self.offsets, self.partners, self.worth, pairs.a, pairs.b
+            self.offsets, self.partners, self.gene_weights, pairs.a, pairs.b
         )
         return sums / FIXED_POINT
 

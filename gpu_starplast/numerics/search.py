@@ -92,7 +92,7 @@ def exact_partners(scores: PairScores, genes: Array, count: int) -> Partners:
     def fill(rows: slice) -> None:
         tile = scores.exact_rows(genes[rows])
         tile[xp.arange(len(tile)), genes[rows]] = -np.inf
-        backend.offer(tile, rows.start, 0, best.scores, best.partners, mirror=False)
+        backend.update_top_k(tile, rows.start, 0, best.scores, best.partners, mirror=False)
 
     backend.map(fill, spans(len(genes), backend.tile**2 // (2 * scores.genes)))
     return best
@@ -108,7 +108,7 @@ def _propose(scores: PairScores, count: int, workers: Workers) -> Partners:
 
 
 def _scan(scores: PairScores, count: int, strips: list[slice]) -> Partners:
-    """The best in these rows of the upper triangle, each tile offered to both its sides."""
+    """The best in these rows of the upper triangle, each tile updating the genes of both sides."""
     backend, genes, width = (
         scores.backend,
         scores.genes,
@@ -124,10 +124,10 @@ def _scan(scores: PairScores, count: int, strips: list[slice]) -> Partners:
             best = _empty(backend, genes, count, np.float32)
         tile = scores.rough(rows, rows)
         backend.xp.fill_diagonal(tile, -np.inf)
-        backend.offer(tile, rows.start, rows.start, best.scores, best.partners, mirror=False)
+        backend.update_top_k(tile, rows.start, rows.start, best.scores, best.partners, mirror=False)
         for first in range(rows.stop, genes, width):
             tile = scores.rough(rows, slice(first, min(first + width, genes)))
-            backend.offer(tile, rows.start, first, best.scores, best.partners, mirror=True)
+            backend.update_top_k(tile, rows.start, first, best.scores, best.partners, mirror=True)
         unused.append(best)
 
     backend.map(scan, strips)

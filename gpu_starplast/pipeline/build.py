@@ -1,38 +1,30 @@
 """The pipeline: from a dataset to an evaluated space."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
-from functools import partial
-from operator import attrgetter, index
+from operator import index
 from typing import Any
 
-from gpu_starplast import __version__
 from gpu_starplast.backend.choice import get_backend
 from gpu_starplast.backend.cluster import connected
-from gpu_starplast.backend.protocol import Backend, together
+from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.dataset.dataset import Dataset
-from gpu_starplast.errors import InputError
-from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.evidence import gather_evidence
 from gpu_starplast.evidence.low_coverage import quiet_genes
-from gpu_starplast.model.crossvalidation import fit_folds, unread_fold
 from gpu_starplast.model.integration import integrate
 from gpu_starplast.model.recipes import REPORTED
-from gpu_starplast.model.shared_inputs import lay_groundwork
-from gpu_starplast.numerics.streams import Stream
+from gpu_starplast.model.shared_inputs import share_inputs
 from gpu_starplast.pipeline.hit_rates import measure_hit_rates
 from gpu_starplast.pipeline.preparation import (
     banned_evidence,
-    fold_beside,
     make_folds,
     target_layers,
 )
-from gpu_starplast.pipeline.ranking import candidate_keys, rank_pairs
-from gpu_starplast.pipeline.stages import Progress, Stages
-from gpu_starplast.pipeline.summary import tabulate
+from gpu_starplast.pipeline.ranking import fit_and_find_candidates, rank_pairs
+from gpu_starplast.pipeline.stages import Progress, Stages, run_record, using_threads
+from gpu_starplast.pipeline.summary import summarise
 from gpu_starplast.settings import Settings, as_labels
 from gpu_starplast.space import Space
-from gpu_starplast.storage.contents import ALL_LAYERS, Contents, describe_sources
+from gpu_starplast.storage.contents import ALL_LAYERS, Contents
 
 
 def build(
@@ -46,15 +38,39 @@ def build(
     per_layer: int = Settings.per_layer,
     fraction: float = Settings.fraction,
     backend: str | Backend = "auto",
+    threads: int | None = None,
     client: Any = None,
     progress: Progress | None = None,
 ) -> Space:
     """Build and evaluate the neighbour space of a dataset.
 
-    `exclude` holds labels out, with their closures. `fraction` of the genes are held out for the
-    evaluation. Each gene keeps its `knn` nearest and its `per_layer` strongest partners in each
-    layer. `client`, a Dask client or a scheduler's address, runs the folds and the search.
+    Parameters
+    ----------
+    data
+        From `load_dataset` or `Dataset.from_frames`.
+    model
+        "detailed", or "logistic" for starplast's model.
+    search
+        "all" searches every pair for gaps; "candidates" only each gene's nearest by measurements.
+    exclude
+        Labels, experiments or layers to hold out, with everything that restates them.
+    seed
+        Decides every random draw.
+    knn, per_layer
+        Each gene keeps its `knn` best gaps, and its `per_layer` strongest partners in each layer.
+    fraction
+        The share of genes held out for the evaluation.
+    backend
+        "auto", "rapids", "cupy" or "numpy".
+    threads
+        CPU threads to use. By default, as many as BLAS has, or else every core.
+    client
+        A Dask client or a scheduler's address, to run the folds and the search on.
+    progress
+        Is called with the name of each stage as it begins.
 
+    Examples
+    --------
     >>> import gpu_starplast as gs
     >>> gs.build(gs.planted_organism()).gaps(3).shape[0]
     3
@@ -62,64 +78,36 @@ def build(
     labels = as_labels(exclude)
     settings = Settings(model, search, labels, index(seed), index(knn), index(per_layer), fraction)
     backend = get_backend(backend)
-    with backend.running(), connected(client, backend) as cluster:
+    with using_threads(threads), backend.running(), connected(client, backend) as cluster:
         workers, stage = cluster or backend, Stages(backend, progress)
         with stage("gathering evidence"):
             banned = banned_evidence(data, settings)
-            evidence = gather_evidence(backend, data, banned)
+            evidence = gather_evidence(backend, data, banned, settings.seed)
         with stage("making folds"):
-            every_fold = make_folds(data, evidence, target_layers(data, evidence), settings)
-            folds, shortfalls = _usable(every_fold, backend)
-            stream = Stream(backend.xp, str(settings.seed))
-            groundwork = lay_groundwork(evidence, REPORTED[model], stream)
+            layers = target_layers(data, evidence)
+            folds, shortfalls = usable_folds(make_folds(data, evidence, layers, settings))
+            shared = share_inputs(evidence, REPORTED[model], folds[0].seed)
         with stage("fitting and testing"):
-            # Folds side by side wait on each other for the interpreter; the candidates seldom do.
-            results, candidates = together(
-                backend,
-                partial(fit_folds, folds, groundwork, model, workers),
-                partial(candidate_keys, evidence, settings, workers),
+            validation, candidates = fit_and_find_candidates(
+                evidence, folds, shared, settings, workers
             )
-            unread = unread_fold(folds, results, model)
-            beside = unread and fold_beside(data, unread, settings)
-            if beside and not beside.shortfall:
-                folds.append(beside)
-                results |= fit_folds([beside], groundwork, model, workers)
         with stage("calibrating"):
-            outcome = integrate(evidence, groundwork, folds, results, model)
+            integration = integrate(evidence, validation, model)
         with stage("ranking pairs"):
-            rankings = rank_pairs(evidence, outcome, candidates, settings, workers)
+            rankings = rank_pairs(evidence, integration, candidates, settings, workers)
             quiet = quiet_genes(backend, evidence.table) if search == "all" else None
-            hit_rates = measure_hit_rates(folds, outcome, quiet, settings.knn)
+            hit_rates = measure_hit_rates(validation.folds, integration, quiet, settings.knn)
         with stage("reporting"):
-            ranking, sample = rankings[ALL_LAYERS], groundwork.sample
-            report = tabulate(data, banned, folds, shortfalls, outcome, ranking, sample, hit_rates)
-            record = {
-                "version": __version__,
-                "backend": backend.name,
-                "settings": asdict(settings),
-                "checksums": data.checksums,
-                "seconds": stage.seconds,
-            }
-            contents = Contents(
-                data.name,
-                data.genes,
-                data.labels,
-                describe_sources(data),
-                evidence,
-                rankings,
-                record,
-                quiet,
-            ).on_host()
+            report = summarise(
+                data,
+                banned,
+                validation.folds,
+                shortfalls,
+                integration,
+                rankings[ALL_LAYERS],
+                shared.sample,
+                hit_rates,
+            )
+            record = run_record(data, settings, stage)
+            contents = Contents.of(data, evidence, rankings, record, quiet)
     return Space(contents, report.with_record(record))
-
-
-def _usable(folds: list[Fold], backend: Backend) -> tuple[list[Fold], list[str]]:
-    """The folds with enough edges, and what the others lack."""
-    shortfalls = backend.map(attrgetter("shortfall"), folds)
-    if all(shortfalls):
-        raise InputError(
-            f"There is too little to learn from: {'; '.join(shortfalls)}. One measured layer of "
-            "about 600 edges is enough; add one with --edges, or add these files to an organism."
-        )
-    usable = [fold for fold, lack in zip(folds, shortfalls, strict=True) if not lack]
-    return usable, list(filter(None, shortfalls))

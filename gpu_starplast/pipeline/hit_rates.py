@@ -6,7 +6,7 @@ import pandas as pd
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evaluation.metrics import TOP
-from gpu_starplast.model.integration import Outcome
+from gpu_starplast.model.integration import Integration
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.search import best_partners
@@ -17,7 +17,7 @@ COLUMNS = ("layer", "top", "hits", "hit_rate", "base_rate")
 
 
 def measure_hit_rates(
-    folds: list[Fold], outcome: Outcome, quiet: Array | None, knn: int
+    folds: list[Fold], integration: Integration, quiet: Array | None, knn: int
 ) -> pd.DataFrame:
     """The default gap list, made among the held-out genes by the model that never saw them.
 
@@ -28,10 +28,10 @@ def measure_hit_rates(
     backend, loud = folds[0].evidence.backend, ~quiet
 
     def measure(fold: Fold) -> tuple[str, int, int, float, float]:
-        scorer = Scorer(outcome.results[fold.name].models[outcome.ranking], fold.evidence)
+        scorer = Scorer(integration.results[fold.name].models[integration.ranking], fold.evidence)
         return fold.layer, *_hit_rate(fold, scorer, loud, knn)
 
-    rows = backend.map(measure, [fold for fold in folds if fold.name in outcome.scorers])
+    rows = backend.map(measure, [fold for fold in folds if fold.name in integration.scorers])
     return pd.DataFrame(rows, columns=list(COLUMNS))
 
 

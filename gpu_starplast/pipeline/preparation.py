@@ -1,5 +1,7 @@
 """The steps that a build and a self-test share: guard the evidence, then make the folds."""
 
+from operator import attrgetter
+
 import numpy as np
 
 from gpu_starplast.dataset.dataset import Dataset
@@ -7,13 +9,15 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.folds import Fold, hold_out_groups, make_fold
 from gpu_starplast.evidence import guard
 from gpu_starplast.evidence.evidence import Evidence
-from gpu_starplast.evidence.leak_detection import restating
-from gpu_starplast.evidence.row_patterns import find_shapes
+from gpu_starplast.evidence.leak_detection import find_leaks
+from gpu_starplast.evidence.row_patterns import row_patterns
+from gpu_starplast.evidence.terms.registry import check_source_names
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.settings import Settings
 
 
 def banned_evidence(data: Dataset, settings: Settings) -> list[guard.Removal]:
+    check_source_names(data)
     excluded = [removal for label in settings.exclude for removal in guard.exclusion(data, label)]
     return guard.distinct_removals([*guard.never_evidence(data), *excluded])
 
@@ -34,24 +38,26 @@ def make_folds(
     data: Dataset, evidence: Evidence, layers: list[str], settings: Settings
 ) -> list[Fold]:
     """One fold a layer. All hold out the same genes, so none trains on another's test."""
-    held, stream = _split(data, evidence, settings)
-    shapes = find_shapes(evidence.backend, evidence.table)
+    stream = Stream(evidence.backend.xp, str(settings.seed))
+    held = hold_out_groups(data.genes.table["group"].to_numpy(np.int64), settings.fraction, stream)
+    patterns = row_patterns(evidence.backend, evidence.table)
 
     def fold(layer: str) -> Fold:
         declared = evidence.without(guard.closure(data, layer))
-        found = restating(declared, shapes, layer, stream.named("restating", layer))
+        found = find_leaks(declared, patterns, layer, stream.named("restating", layer))
         removals = [*declared.removed, *found, *guard.built_on(data, found)]
         return make_fold(evidence.without(guard.distinct_removals(removals)), layer, held, stream)
 
     return evidence.backend.map(fold, layers)
 
 
-def fold_beside(data: Dataset, fold: Fold, settings: Settings) -> Fold:
-    """A second fold for the layer, which predicts it from its own other edges too."""
-    return make_fold(fold.evidence, fold.layer, *_split(data, fold.evidence, settings), beside=True)
-
-
-def _split(data: Dataset, evidence: Evidence, settings: Settings) -> tuple[np.ndarray, Stream]:
-    stream = Stream(evidence.backend.xp, str(settings.seed))
-    groups = data.genes.table["group"].to_numpy(np.int64)
-    return hold_out_groups(groups, settings.fraction, stream), stream
+def usable_folds(folds: list[Fold]) -> tuple[list[Fold], list[str]]:
+    """The folds with enough edges, and what the others lack."""
+    shortfalls = folds[0].evidence.backend.map(attrgetter("shortfall"), folds)
+    if all(shortfalls):
+        raise InputError(
+            f"There is too little to learn from: {'; '.join(shortfalls)}. One measured layer of "
+            "about 600 edges is enough; add one with --edges, or add these files to an organism."
+        )
+    usable = [fold for fold, lack in zip(folds, shortfalls, strict=True) if not lack]
+    return usable, list(filter(None, shortfalls))

@@ -1,11 +1,16 @@
 """Choosing and scoring the pairs that a space stores."""
 
+from functools import partial
+
 import numpy as np
 
-from gpu_starplast.backend.protocol import Array, Workers
+from gpu_starplast.backend.protocol import Array, Workers, together
+from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.candidates import nearest_keys, strongest_keys
 from gpu_starplast.evidence.evidence import Evidence
-from gpu_starplast.model.integration import Outcome
+from gpu_starplast.model.crossvalidation import CrossValidation, cross_validate
+from gpu_starplast.model.integration import Integration
+from gpu_starplast.model.shared_inputs import SharedFoldInputs
 from gpu_starplast.model.tiles import Tiles
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.search import best_partners
@@ -13,7 +18,23 @@ from gpu_starplast.settings import Settings
 from gpu_starplast.storage.contents import ALL_LAYERS, Ranking
 
 
-def candidate_keys(evidence: Evidence, settings: Settings, workers: Workers) -> Array:
+def fit_and_find_candidates(
+    evidence: Evidence,
+    folds: list[Fold],
+    shared: SharedFoldInputs,
+    settings: Settings,
+    workers: Workers,
+) -> tuple[CrossValidation, Array]:
+    """Fold fits contend for the GIL and the candidate search releases it, so they run together."""
+    validation, candidates = together(
+        evidence.backend,
+        partial(cross_validate, folds, shared, settings.model, workers),
+        partial(_candidate_keys, evidence, settings, workers),
+    )
+    return validation, candidates
+
+
+def _candidate_keys(evidence: Evidence, settings: Settings, workers: Workers) -> Array:
     """The stored pairs that need no model: the strongest recorded, and perhaps the nearest."""
     keys = [strongest_keys(evidence, settings.per_layer)]
     if settings.search != "all":
@@ -22,13 +43,20 @@ def candidate_keys(evidence: Evidence, settings: Settings, workers: Workers) -> 
 
 
 def rank_pairs(
-    evidence: Evidence, outcome: Outcome, candidates: Array, settings: Settings, workers: Workers
+    evidence: Evidence,
+    integration: Integration,
+    candidates: Array,
+    settings: Settings,
+    workers: Workers,
 ) -> dict[str, Ranking]:
     """The candidates for the integrated model, and for every model each gene's best gaps."""
     backend, xp, network = evidence.backend, evidence.backend.xp, evidence.network
 
     def rank(layer: str) -> Ranking:
-        scorer, keys = outcome.scorers[layer], candidates if layer == ALL_LAYERS else xp.arange(0)
+        scorer, keys = (
+            integration.scorers[layer],
+            candidates if layer == ALL_LAYERS else xp.arange(0),
+        )
         if settings.search == "all":
             recorded = network.recorded([layer] if layer else evidence.layers)
             tiles = scorer.tiles(xp.flatnonzero(scorer.evidence.known).astype(np.int32), recorded)
@@ -40,7 +68,7 @@ def rank_pairs(
         return Ranking(scorer.model, scorer.evidence.removed, pairs, logits, measured)
 
     # One after the other: each search shares its own tiles out among the workers.
-    return {layer: rank(layer) for layer in outcome.scorers}
+    return {layer: rank(layer) for layer in integration.scorers}
 
 
 def _best_keys(tiles: Tiles, count: int, workers: Workers) -> Array:

@@ -14,10 +14,10 @@ from gpu_starplast.evaluation.selftest import COLUMNS, MIN_REWIRINGS, Score, run
 from gpu_starplast.evidence.evidence import gather_evidence
 from gpu_starplast.model.fitting import FoldTrainer
 from gpu_starplast.model.model import Scorer
-from gpu_starplast.model.shared_inputs import lay_groundwork
+from gpu_starplast.model.shared_inputs import share_inputs
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.pipeline.preparation import banned_evidence, make_folds, target_layers
-from gpu_starplast.pipeline.stages import Progress, Stages
+from gpu_starplast.pipeline.stages import Progress, Stages, using_threads
 from gpu_starplast.settings import MAX_REWIRINGS, REWIRINGS, Settings, as_labels
 from gpu_starplast.storage.contents import choose_layer
 
@@ -32,12 +32,24 @@ def hidden_edge_test(
     seed: int = Settings.seed,
     fraction: float = Settings.fraction,
     backend: str | Backend = "auto",
+    threads: int | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
     """Hide a layer (each measured one by default) and ask for its edges back: a row a layer.
 
     PASS means that the hidden edges beat the 95th percentile of their own rewirings by 0.05 AUROC.
     `frame.attrs["nulls"]` has each layer's list of rewired AUROCs.
+
+    Parameters
+    ----------
+    data
+        From `load_dataset` or `Dataset.from_frames`.
+    layer
+        The one measured layer to hide.
+    rewirings
+        The size of the null.
+    model, exclude, seed, fraction, backend, threads, progress
+        As for `build`.
     """
     if not MIN_REWIRINGS <= rewirings <= MAX_REWIRINGS:
         wanted = f"from {MIN_REWIRINGS} to {MAX_REWIRINGS:,}"
@@ -46,16 +58,16 @@ def hidden_edge_test(
     settings = Settings(model=model, exclude=labels, seed=index(seed), fraction=fraction)
     backend = get_backend(backend)
     stage = Stages(backend, progress)
-    with backend.running():
+    with using_threads(threads), backend.running():
         with stage("gathering evidence"):
-            evidence = gather_evidence(backend, data, banned_evidence(data, settings))
+            evidence = gather_evidence(backend, data, banned_evidence(data, settings), seed)
             targets = target_layers(data, evidence)
             layers = targets if layer is None else [choose_layer(layer, targets)]
             folds = make_folds(data, evidence, layers, settings)
-            groundwork = lay_groundwork(evidence, [model], Stream(backend.xp, str(settings.seed)))
+            shared = share_inputs(evidence, [model], Stream(backend.xp, str(settings.seed)))
 
         def fit(fold: Fold) -> Score:
-            fitted = FoldTrainer(fold, groundwork, fold.test.edges).fit(model)
+            fitted = FoldTrainer(fold, shared, fold.test.edges).fit(model)
             return Scorer(fitted, fold.evidence).logits
 
         with stage("fitting and rewiring"):

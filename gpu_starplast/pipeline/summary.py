@@ -14,9 +14,9 @@ from gpu_starplast.evaluation.selftest import MARGIN
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.evidence.leak_detection import FOUND
+from gpu_starplast.evidence.terms.layers import Layers, has_weight
 from gpu_starplast.model.crossvalidation import MATCHED, FoldResult
-from gpu_starplast.model.integration import INTEGRATED, Outcome
-from gpu_starplast.model.layer_weights import has_weight
+from gpu_starplast.model.integration import INTEGRATED, Integration
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.storage.contents import ALL_LAYERS, Ranking, describe_sources, title_of
@@ -28,17 +28,17 @@ WEIGHED_PAIRS = 1000
 NAMED = 3
 
 
-def tabulate(
+def summarise(
     data: Dataset,
     banned: list[Removal],
     folds: list[Fold],
     shortfalls: list[str],
-    outcome: Outcome,
+    integration: Integration,
     ranking: Ranking,
     sample: Pairs,
     hit_rates: pd.DataFrame,
 ) -> Report:
-    results = _one_a_layer(folds, outcome)
+    results = _one_a_layer(folds, integration)
     pooled = {
         (model, null): Figures.pool([result.figures[model][null] for result in results]).row()
         for model in results[0].figures
@@ -46,7 +46,7 @@ def tabulate(
     }
     per_layer = [
         {"layer": fold.name, "train_edges": len(fold.training.edges), "model": model, "null": null}
-        | outcome.results[fold.name].figures[model][null].row()
+        | integration.results[fold.name].figures[model][null].row()
         for fold in folds
         for model, null in pooled
     ]
@@ -55,23 +55,23 @@ def tabulate(
     tables = {
         "nulls": pd.DataFrame([{"model": m, "null": n} | row for (m, n), row in pooled.items()]),
         "layers": pd.DataFrame(per_layer),
-        **_weights(data, outcome.scorers, sample),
+        **_weights(data, integration.scorers, sample),
         "reliability": _reliability(results),
         "hit_rates": hit_rates,
         "removed": pd.DataFrame(removed, columns=["fold", "what", "name", "reason"]),
     }
-    facts = _sizes(data, outcome.scorers[ALL_LAYERS].evidence, ranking) | _headlines(
-        pooled, outcome
+    facts = _sizes(data, integration.scorers[ALL_LAYERS].evidence, ranking) | _headlines(
+        pooled, integration
     )
-    return Report(facts, [*data.notes, *_notes(folds, shortfalls, outcome)], tables)
+    return Report(facts, [*data.notes, *_notes(folds, shortfalls, integration)], tables)
 
 
-def _one_a_layer(folds: list[Fold], outcome: Outcome) -> list[FoldResult]:
+def _one_a_layer(folds: list[Fold], integration: Integration) -> list[FoldResult]:
     """A layer's two folds test on the same edges. The stricter counts, unless it found nothing."""
     chosen: dict[str, FoldResult] = {}
     for fold in folds:
-        if fold.layer not in chosen or not chosen[fold.layer].is_predictable(outcome.ranking):
-            chosen[fold.layer] = outcome.results[fold.name]
+        if fold.layer not in chosen or not chosen[fold.layer].is_predictable(integration.ranking):
+            chosen[fold.layer] = integration.results[fold.name]
     return list(chosen.values())
 
 
@@ -102,7 +102,9 @@ def _sizes(data: Dataset, evidence: Evidence, ranking: Ranking) -> dict[str, Any
     }
 
 
-def _headlines(pooled: dict[tuple[str, str], dict[str, float]], outcome: Outcome) -> dict[str, Any]:
+def _headlines(
+    pooled: dict[tuple[str, str], dict[str, float]], integration: Integration
+) -> dict[str, Any]:
     aurocs = {null: float(pooled[INTEGRATED, null]["auroc"]) for null in NULLS}
     hardest = pooled[INTEGRATED, "configuration"]
     is_sound = bool(hardest["auroc_low"] > 0.5 + MARGIN)
@@ -115,24 +117,26 @@ def _headlines(pooled: dict[tuple[str, str], dict[str, float]], outcome: Outcome
     return {
         "verdict": verdict,
         "sound": is_sound,
-        "ranked_by": outcome.ranking,
-        "folds": len(outcome.results),
+        "ranked_by": integration.ranking,
+        "folds": len(integration.results),
         **{f"auroc_{null}": value for null, value in aurocs.items()},
         "fame_gap": aurocs["random"] - aurocs[MATCHED],
-        "embedding_gain": outcome.gate.gain,
-        "embedding_gate": "open" if outcome.gate.is_open else "closed",
+        "embedding_gain": integration.gate.gain,
+        "embedding_gate": "open" if integration.gate.is_open else "closed",
     }
 
 
-def _notes(folds: list[Fold], shortfalls: list[str], outcome: Outcome) -> list[str]:
-    integrated = outcome.scorers[ALL_LAYERS]
-    weightless = np.array(integrated.evidence.layers)[~has_weight(integrated.model)]
-    is_weighed = len(outcome.borrowers) + len(weightless) < len(integrated.evidence.layers)
+def _notes(folds: list[Fold], shortfalls: list[str], integration: Integration) -> list[str]:
+    integrated = integration.scorers[ALL_LAYERS]
+    weightless = np.array(integrated.evidence.layers)[
+        ~has_weight(integrated.model.coefficients(Layers))
+    ]
+    is_weighed = len(integration.borrowers) + len(weightless) < len(integrated.evidence.layers)
     lent = "the typical weight of a layer" if is_weighed else "a fixed weight"
     notes = [f"No fold: {shortfall}." for shortfall in shortfalls]
     notes += [
         f"{layer} could not be weighed on its own, and borrows {lent}."
-        for layer in outcome.borrowers
+        for layer in integration.borrowers
     ]
     notes += [
         f"{layer} predicts no other layer better than random pairs would, so it has no weight."
@@ -140,8 +144,8 @@ def _notes(folds: list[Fold], shortfalls: list[str], outcome: Outcome) -> list[s
     ]
     notes += [
         f"{layer} cannot be predicted from the other evidence, so its fold has no say in the space."
-        for layer in outcome.results
-        if layer not in outcome.voters
+        for layer in integration.results
+        if layer not in integration.contributing
     ]
     for fold in folds:
         found = [each.name for each in fold.evidence.removed if each.reason.startswith(FOUND)]

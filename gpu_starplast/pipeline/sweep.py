@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from gpu_starplast.backend.choice import get_backend
-from gpu_starplast.backend.cluster import connected, edition
+from gpu_starplast.backend.cluster import code_hash, connected
 from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.errors import InputError, StarplastError
 from gpu_starplast.evaluation.nulls import NULLS
@@ -179,7 +179,7 @@ def _jobs(
             banned_evidence(data, without)
             for seed in seeds:
                 own = replace(without, seed=seed)
-                key = sha256(repr((edition(), content, own)).encode()).hexdigest()
+                key = sha256(repr((code_hash(), content, own)).encode()).hexdigest()
                 yield _Job(name, "".join(held), data, own, backend, key)
 
 

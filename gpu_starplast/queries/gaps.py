@@ -9,6 +9,7 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.errors import InputError
 from gpu_starplast.model.model import ALL_LAYERS, Scorer
+from gpu_starplast.names import find_name
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.queries.shortlist import shortlist
 from gpu_starplast.settings import PER_GENE
@@ -105,11 +106,10 @@ def named_genes(contents: Contents, genes: Iterable[str] | None, label: str | No
         marked &= np.isin(np.arange(len(marked)), listed)
     if label is not None:
         name, _, wanted = (part.strip() for part in label.partition("="))
-        columns = {column.casefold(): column for column in contents.labels}
-        if name.casefold() not in columns:
+        if (column := find_name(name, contents.labels)) is None:
             choices = ", ".join(contents.labels) or "none"
             raise InputError(f"No label is called {name!r}. The labels are: {choices}.")
-        classes = contents.labels[name if name in contents.labels else columns[name.casefold()]]
+        classes = contents.labels[column]
         members = classes.str.casefold().isin([wanted.casefold()]).to_numpy(bool)
         if not members.any():
             common = ", ".join(classes.value_counts().index[:LISTED])

@@ -14,6 +14,7 @@ from gpu_starplast.errors import InputError, StarplastError
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.queries.neighbours import nearest_pairs
 from gpu_starplast.queries.pair_table import pair_table
 from gpu_starplast.queries.shortlist import best_first
 from gpu_starplast.storage.contents import ALL_LAYERS, Contents
@@ -21,8 +22,6 @@ from gpu_starplast.storage.contents import ALL_LAYERS, Contents
 if TYPE_CHECKING:
     import networkx
     from scipy.sparse import csr_array
-
-    from gpu_starplast.space import Space
 
 EDGE_COLUMNS = ["gene_a", "gene_b", "probability", "kind", "measured_in", "top_evidence"]
 
@@ -97,7 +96,8 @@ class GeneGraph:
 
 
 def choose_graph(
-    space: "Space",
+    contents: Contents,
+    scorer: Scorer,
     genes: str | Iterable[str] | None,
     k: int,
     top: int | None,
@@ -112,16 +112,13 @@ def choose_graph(
     ):
         if not holds:
             raise InputError(f"{name} must be {wanted}, not {value!r}.")
-    contents, scorer = space.contents, space.scorer()
     stored = contents.rankings[ALL_LAYERS]
     pairs, logits, measured = stored.pairs, stored.logits, stored.measured
     asked = np.zeros(0, dtype=np.int32)
     if genes is not None:
         names = [genes] if isinstance(genes, str) else list(genes)
-        asked = space.genes.find_all(names)
-        nearest = space.neighbours(names, k)
-        ends = Pairs(*(space.genes.find_all(nearest[end]) for end in ("gene_a", "gene_b")))
-        pairs = _pairs_around(contents, asked, ends)
+        asked = contents.genes.find_all(names)
+        pairs = _pairs_around(contents, asked, nearest_pairs(scorer, asked, k))
         logits, measured = scorer.logits(pairs), contents.evidence.network.graph.contains(pairs)
     kept = sigmoid(np, logits) >= min_probability
     if kind is not None:
@@ -129,7 +126,9 @@ def choose_graph(
     order = np.flatnonzero(kept)[best_first(pairs[kept], logits[kept], top)]
     pairs, logits = pairs[order], logits[order]
     is_whole = genes is None and top is None and kind is None and not min_probability
-    shown = np.arange(len(space.genes)) if is_whole else np.unique(np.r_[asked, pairs.a, pairs.b])
+    shown = (
+        np.arange(len(contents.genes)) if is_whole else np.unique(np.r_[asked, pairs.a, pairs.b])
+    )
     return GeneGraph(contents, scorer, shown, asked, pairs, logits)
 
 

@@ -53,7 +53,7 @@ def evidence_table(
     contents: Contents, scorer: Scorer, pair: Pairs, weights: pd.DataFrame
 ) -> pd.DataFrame:
     """Sources by falling size of contribution, then the intercept."""
-    values, shares = scorer.values(pair)[:, 0], scorer.shares(pair)[:, 0]
+    values, shares = scorer.values(pair)[:, 0], scorer.contributions(pair)[:, 0]
     order = np.argsort(-np.abs(shares).round(10), kind="stable")
     sources = [scorer.sources[place] for place in order]
     weight = dict(zip(weights["source"], weights["weight"], strict=True))
@@ -71,7 +71,7 @@ def evidence_table(
 
 
 def _top_evidence(contents: Contents, scorer: Scorer, pairs: Pairs) -> pa.Array:
-    places, shares = largest_shares(scorer, pairs, NAMED)
+    places, shares = largest_contributions(scorer, pairs, NAMED)
     titles = pa.array([contents.title(source) for source in scorer.sources], pa.string())
     named = []
     for place, share in zip(places.T, shares.T, strict=True):
@@ -84,9 +84,9 @@ def _top_evidence(contents: Contents, scorer: Scorer, pairs: Pairs) -> pa.Array:
     )
 
 
-def largest_shares(scorer: Scorer, pairs: Pairs, count: int) -> tuple[Array, Array]:
+def largest_contributions(scorer: Scorer, pairs: Pairs, count: int) -> tuple[Array, Array]:
     """A row a pair: the places in `scorer.sources` of its largest contributions, and those."""
-    shares = np.ascontiguousarray(scorer.shares(pairs).T)
+    shares = np.ascontiguousarray(scorer.contributions(pairs).T)
     sizes, rows, places = np.abs(shares).round(9), np.arange(len(shares)), []
     for _ in range(min(count, len(scorer.sources))):
         places.append(sizes.argmax(axis=1))

@@ -35,14 +35,5 @@ MODELS = {
     "degree": ("degree alone", "nothing but how many links each gene has"),
 }
 
-# The sources that are neither a layer nor an experiment.
-COMPUTED_SOURCES = {
-    "measurement_similarity": "how alike the two genes are over all measurements",
-    "shared_partners": "genes that are linked to both",
-    "diffusion": "how close the two are through chains of links",
-    "embedding": "how alike their places in the network are",
-    "assay_reach": "whether this assay tends to detect such genes",
-}
-
 AUROC = "AUROC on held-out links (0.5 is chance)"
 STATED, OBSERVED = "Stated probability", "Share that were real links"

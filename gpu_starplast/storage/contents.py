@@ -1,7 +1,7 @@
 """What a space holds, apart from its report."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -17,12 +17,13 @@ from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.evidence.low_coverage import quiet_genes
 from gpu_starplast.model.model import ALL_LAYERS as ALL_LAYERS
 from gpu_starplast.model.model import Model
+from gpu_starplast.names import find_name
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceInfo:
     """A layer or an experiment as the dataset declared it, whether or not it was permitted."""
 
     is_layer: bool
@@ -49,11 +50,26 @@ class Contents:
     name: str
     genes: Genes
     labels: pd.DataFrame
-    sources: dict[str, Source]
+    sources: dict[str, SourceInfo]
     evidence: Evidence
     rankings: dict[str, Ranking]  # by layer, and `ALL_LAYERS`
     record: dict[str, Any]  # version, backend, settings, checksums, seconds
     found_quiet: Array | None = None  # spares working `quiet` out again
+
+    @staticmethod
+    def of(
+        data: Dataset,
+        evidence: Evidence,
+        rankings: dict[str, Ranking],
+        record: dict[str, Any],
+        quiet: Array | None,
+    ) -> "Contents":
+        """On the host: queries are small, so they run on the CPU whatever built the space."""
+        evidence, rankings, quiet = _moved((evidence, rankings, quiet), evidence.backend, {})
+        sources = describe_sources(data)
+        return Contents(
+            data.name, data.genes, data.labels, sources, evidence, rankings, record, quiet
+        )
 
     @lazy
     def quiet(self) -> Array:
@@ -99,42 +115,33 @@ class Contents:
             self.record["checksums"],
         )
 
-    def on_host(self) -> "Contents":
-        """Queries are small, so they run on the CPU whatever built the space."""
-        held = (self.evidence, self.rankings, self.found_quiet)
-        evidence, rankings, quiet = _moved(held, self.evidence.backend, {})
-        return replace(self, evidence=evidence, rankings=rankings, found_quiet=quiet)
 
-
-def describe_sources(data: Dataset) -> dict[str, Source]:
+def describe_sources(data: Dataset) -> dict[str, SourceInfo]:
     layers = {
-        name: Source(True, each.title or name, "", each.kind, each.built_from, ())
+        name: SourceInfo(True, each.title or name, "", each.kind, each.built_from, ())
         for name, each in data.layers.items()
     }
     return layers | {
-        name: Source(
+        name: SourceInfo(
             False, each.title or name, each.source, each.kind, each.built_from, each.columns
         )
         for name, each in data.experiments.items()
     }
 
 
-def title_of(sources: dict[str, Source], source: str) -> str:
+def title_of(sources: dict[str, SourceInfo], source: str) -> str:
     return sources[source].title if source in sources else source.replace("_", " ")
 
 
 def choose_layer(asked: str, layers: Iterable[str]) -> str:
     """The layer of this name, in any letter case."""
     layers = list(layers)
-    matches = (
-        [asked] if asked in layers else [n for n in layers if n.casefold() == asked.casefold()]
-    )
-    if len(matches) != 1:
+    if (found := find_name(asked, layers)) is None:
         raise InputError(
             f"{asked!r} is not a measured layer that can be predicted here. "
             f"Choose from {', '.join(layers)}."
         )
-    return matches[0]
+    return found
 
 
 def _moved(held: Any, backend: Backend, done: dict[int, Any]) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cpu_fallback.backend import NumpyBackend
-from gpu_starplast.evidence.walks import total_weights
+from gpu_starplast.evidence.terms.diffusion import total_weights
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.pairs import Pairs
 
@@ -13,6 +13,8 @@ from gpu_starplast.numerics.pairs import Pairs
 def migrate(stored: dict[str, Any]) -> dict[str, Any]:
     if stored["format_version"] < 2:
         _add_indexes(stored)
+    if stored["format_version"] < 3:
+        _group_by_term(stored)
     return stored
 
 
@@ -28,3 +30,13 @@ def _add_indexes(stored: dict[str, Any]) -> None:
         ranking["measured"] = keys[np.searchsorted(keys[:-1], asked)] == asked
         if walk := ranking["walk"]:
             walk["totals"] = total_weights(graph, walk["weights"])
+
+
+def _group_by_term(stored: dict[str, Any]) -> None:
+    """Format 2 kept what three of the terms had learned under keys of their own."""
+    keys = {"experiments": "profiles", "walks": "walk", "embedding": "embedding"}
+    for ranking in stored["rankings"].values():
+        ranking["terms"] = {
+            name: {"coefficients": values, "state": ranking.get(keys.get(name))}
+            for name, values in ranking["coefficients"].items()
+        }

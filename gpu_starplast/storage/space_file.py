@@ -15,21 +15,20 @@ from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
-from gpu_starplast.evidence.measurements import Table
+from gpu_starplast.evidence.measurements import RankTable
 from gpu_starplast.evidence.network import Network
-from gpu_starplast.evidence.profiles import Profile
-from gpu_starplast.evidence.walks import Walk
+from gpu_starplast.evidence.terms.base import Fitted
+from gpu_starplast.evidence.terms.registry import TERMS
 from gpu_starplast.files import replacing
-from gpu_starplast.model.model import Learned, Model
+from gpu_starplast.model.model import Model
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.numerics.spectral import Embedding
 from gpu_starplast.storage.archive import read_archive, read_head, write_archive
-from gpu_starplast.storage.contents import Contents, Ranking, Source
+from gpu_starplast.storage.contents import Contents, Ranking, SourceInfo
 from gpu_starplast.storage.migrations import migrate
 from gpu_starplast.storage.report import Report
 
-FORMAT, VERSION = "gpu-starplast space", 2
+FORMAT, VERSION = "gpu-starplast space", 3
 
 # What zipfile, NumPy, Arrow and the code below raise on bytes that are not what was written.
 _DAMAGE = (
@@ -97,13 +96,15 @@ def read_space(path: str | Path, *, mapped: bool) -> tuple[Contents, Report]:
 
 
 def _stored_ranking(ranking: Ranking) -> dict[str, Any]:
-    model, learned, walk = ranking.model, ranking.model.learned, ranking.model.learned.walk
     return {
-        "intercept": model.intercept,
-        "coefficients": {name: values.tolist() for name, values in model.coefficients.items()},
-        "embedding": learned.embedding and vars(learned.embedding),
-        "walk": walk and {"weights": walk.weights, "totals": walk.totals, "vectors": walk.vectors},
-        "profiles": [vars(profile) for profile in learned.profiles],
+        "intercept": ranking.model.intercept,
+        "terms": {
+            name: {
+                "coefficients": part.coefficients.tolist(),
+                "state": TERMS[name].save(part.state),
+            }
+            for name, part in ranking.model.terms.items()
+        },
         "removed": [asdict(removal) for removal in ranking.removed],
         "a": ranking.pairs.a,
         "b": ranking.pairs.b,
@@ -112,17 +113,12 @@ def _stored_ranking(ranking: Ranking) -> dict[str, Any]:
     }
 
 
-def _restored_ranking(stored: dict[str, Any], network: Network) -> Ranking:
-    learned = Learned(
-        stored["embedding"] and Embedding(**stored["embedding"]),
-        stored["walk"] and Walk(network, **stored["walk"]),
-        tuple(Profile(**profile) for profile in stored["profiles"]),
-    )
-    model = Model(
-        stored["intercept"],
-        {name: np.array(values, dtype=float) for name, values in stored["coefficients"].items()},
-        learned,
-    )
+def _restored_ranking(stored: dict[str, Any]) -> Ranking:
+    terms = {
+        name: Fitted(np.array(part["coefficients"], dtype=float), TERMS[name].load(part["state"]))
+        for name, part in stored["terms"].items()
+    }
+    model = Model(stored["intercept"], terms)
     removed = tuple(Removal(**removal) for removal in stored["removed"])
     pairs = Pairs(stored["a"], stored["b"])
     return Ranking(model, removed, pairs, stored["logits"], stored["measured"])
@@ -133,7 +129,7 @@ def _restored(stored: dict[str, Any]) -> tuple[Contents, Report]:
     edges, graph = Pairs(layers["a"], layers["b"]), Graph(NumpyBackend(), **stored["graph"])
     network = Network(layers["layers"], layers["sizes"], edges, graph, layers["strengths"])
     sources = {
-        name: Source(**each | {key: tuple(each[key]) for key in ("built_from", "columns")})
+        name: SourceInfo(**each | {key: tuple(each[key]) for key in ("built_from", "columns")})
         for name, each in stored["sources"].items()
     }
     contents = Contents(
@@ -141,8 +137,8 @@ def _restored(stored: dict[str, Any]) -> tuple[Contents, Report]:
         genes,
         stored["labels"].reindex(pd.RangeIndex(len(genes))),
         sources,
-        Evidence(network, Table(**stored["table"]), stored["shared_labels"]),
-        {key: _restored_ranking(each, network) for key, each in stored["rankings"].items()},
+        Evidence(network, RankTable(**stored["table"]), stored["shared_labels"]),
+        {key: _restored_ranking(each) for key, each in stored["rankings"].items()},
         stored["record"],
         stored["quiet"],
     )

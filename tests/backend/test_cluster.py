@@ -11,16 +11,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from gpu_starplast.evidence.walks import Walk
 from typer.testing import CliRunner
 
 import gpu_starplast as gs
 from cpu_fallback.backend import NumpyBackend
 from gpu_starplast.backend import cluster
 from gpu_starplast.backend.choice import get_backend
-from gpu_starplast.backend.serialization import Parcel, unpack
+from gpu_starplast.backend.serialization import Payload, unpack
 from gpu_starplast.cli.app import app
 from gpu_starplast.evidence.evidence import gather_evidence
-from gpu_starplast.evidence.walks import Walk
 from tests.backend.test_parity import DEFAULT, ENDS, assert_same_space, built_on_numpy, load
 from tests.support.backends import make_backend
 
@@ -80,7 +80,7 @@ def test_an_error_on_a_worker_reaches_the_caller(client, monkeypatch):
     workers = cluster.Cluster(client, NumpyBackend())
     with pytest.raises(gs.InputError, match="unknown backend"):
         workers.map(get_backend, ["abacus"])
-    monkeypatch.setattr(cluster, "edition", lambda: "0.0.1")
+    monkeypatch.setattr(cluster, "code_hash", lambda: "0.0.1")
     with pytest.raises(gs.BackendError, match=r"this machine 0\.0\.1"):
         workers.map(abs, [1])
 
@@ -127,14 +127,14 @@ def test_device_arrays_travel_by_the_host(name, monkeypatch):
 def test_a_parcel_holds_no_cache_and_a_reply_nothing_it_was_sent():
     here, there = NumpyBackend(), NumpyBackend()
     evidence = gather_evidence(here, DATA, [])
-    bare = Parcel(evidence, here)
+    bare = Payload(evidence, here)
     assert evidence.cosines.unit_rows.any() and evidence.table.covariance.any()
-    sent = Parcel(evidence, here)
+    sent = Payload(evidence, here)
     assert sent.pickled == bare.pickled and len(sent.arrays) == len(bare.arrays)
 
     arrived, theirs = unpack(sent.pickled, [array.copy() for array in sent.arrays], there)
     assert arrived.backend is there
-    reply = Parcel(Walk(arrived.network, np.arange(3), None, arrived.table.ranks), there, theirs)
+    reply = Payload(Walk(arrived.network, np.arange(3), None, arrived.table.ranks), there, theirs)
     assert [array.size for array in reply.arrays] == [3]
     walk, _ = unpack(reply.pickled, reply.arrays, here, sent.contents)
     assert walk.network is evidence.network and walk.vectors is evidence.table.ranks

@@ -68,8 +68,6 @@ def test_a_thread_that_is_done_helps_inside_the_last_task(slow):
     def task(number):
         begun.wait()
         if number == slow:
-            while thread_count() < 2:
-                time.sleep(0.001)
             return sorted(thread_map(lambda _: meeting.wait(), range(2)))
 
     with threadpool_limits(2):

@@ -78,13 +78,15 @@ def test_distinct(backend, size, random):
 def test_shared_partners(backend, graph, random):
     backend.batch = 3000
     built, asked = upload_graph(backend, graph), [*every_pair(graph), (1, 1)]
-    worth, pairs = random.integers(1, 2**31, len(graph)), upload_pairs(backend, asked)
+    gene_weights, pairs = random.integers(1, 2**31, len(graph)), upload_pairs(backend, asked)
     for chosen in (slice(None), slice(0)):
         some = pairs[chosen]
         found = backend.shared_partners(
-            built.offsets, built.partners, backend.xp.asarray(worth), some.a, some.b
+            built.offsets, built.partners, backend.xp.asarray(gene_weights), some.a, some.b
         )
-        expected = [sum(worth[k] for k in graph[a] if k in graph[b]) for a, b in asked[chosen]]
+        expected = [
+            sum(gene_weights[k] for k in graph[a] if k in graph[b]) for a, b in asked[chosen]
+        ]
         assert found.dtype == np.int64
         assert found.tolist() == expected
 
@@ -92,8 +94,8 @@ def test_shared_partners(backend, graph, random):
 def test_shared_partners_of_a_pair_larger_than_a_batch(backend):
     backend.batch = 2
     built, pairs = upload_graph(backend, GRAPHS["clique"]), upload_pairs(backend, [(0, 1), (5, 2)])
-    worth = backend.xp.ones(built.genes, dtype=np.int64)
-    found = backend.shared_partners(built.offsets, built.partners, worth, pairs.a, pairs.b)
+    gene_weights = backend.xp.ones(built.genes, dtype=np.int64)
+    found = backend.shared_partners(built.offsets, built.partners, gene_weights, pairs.a, pairs.b)
     assert found.tolist() == [10, 10]
 
 
@@ -167,7 +169,7 @@ def test_offer(backend, kind, kept, random):
         (80, 12, (10, 66), True),
     ]:
         tile = random.choice([-np.inf, -1, 0, 0.25, 2], shape).astype(kind)
-        backend.offer(xp.asarray(tile), row, column, scores, partners, mirror=mirror)
+        backend.update_top_k(xp.asarray(tile), row, column, scores, partners, mirror=mirror)
         for (down, across), value in np.ndenumerate(tile):
             offered[row + down].append((value, column + across))
             if mirror:

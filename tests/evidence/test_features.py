@@ -9,9 +9,15 @@ import pytest
 import scipy.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 
-from gpu_starplast.evidence import profiles, terms, walks
-from gpu_starplast.evidence.coordinates import coordinates_of
 from gpu_starplast.evidence.guard import closure
+from gpu_starplast.evidence.terms import diffusion as walks
+from gpu_starplast.evidence.terms import experiments as profiles
+from gpu_starplast.evidence.terms.adamic_adar import AdamicAdar
+from gpu_starplast.evidence.terms.cosine import Cosine
+from gpu_starplast.evidence.terms.degree import Degree
+from gpu_starplast.evidence.terms.embedding import SpectralEmbedding
+from gpu_starplast.evidence.terms.layers import Layers
+from gpu_starplast.evidence.terms.shared_labels import SharedLabels
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.spectral import embed
 from gpu_starplast.numerics.streams import Stream
@@ -86,7 +92,7 @@ def test_measurements_become_centred_percentiles_and_constant_columns_go():
 
 def test_a_layer_gives_its_percentile_and_whether_it_records_the_pair(case):
     evidence, layers, _ = case
-    term = terms.Layers(evidence)
+    term = Layers(evidence)
     assert term.sources == [layer.name for layer in layers]
     expected = [each for layer in layers for each in (percentiles(layer), percentiles(layer) > 0)]
     assert_allclose(term.features(PAIRS), at_pairs(*expected), atol=1e-7)
@@ -96,7 +102,7 @@ def test_similarity_is_the_cosine_of_the_permitted_columns(case):
     evidence, _, columns = case
     rows = centred_ranks(columns)
     rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
-    assert_allclose(terms.Similarity(evidence).features(PAIRS), at_pairs(rows @ rows.T), atol=1e-5)
+    assert_allclose(Cosine(evidence).features(PAIRS), at_pairs(rows @ rows.T), atol=1e-5)
 
 
 def test_shared_partners_and_degrees_are_those_of_the_permitted_union(case):
@@ -105,13 +111,13 @@ def test_shared_partners_and_degrees_are_those_of_the_permitted_union(case):
     graph.add_edges_from(set().union(*map(pair_set, layers)))
     asked = list(zip(PAIRS.a.tolist(), PAIRS.b.tolist(), strict=True))
     expected = [np.log1p(score) for *_, score in nx.adamic_adar_index(graph, asked)]
-    assert_allclose(terms.SharedPartners(evidence).features(PAIRS)[0], expected, atol=1e-7)
+    assert_allclose(AdamicAdar(evidence).features(PAIRS)[0], expected, atol=1e-7)
     logs = np.log1p([[graph.degree[a], graph.degree[b]] for a, b in asked])
-    assert_allclose(terms.Degrees(evidence).features(PAIRS), [logs.sum(axis=1), logs.min(axis=1)])
+    assert_allclose(Degree(evidence).features(PAIRS), [logs.sum(axis=1), logs.min(axis=1)])
 
 
 def test_two_genes_without_a_label_do_not_share_it(data):
-    term, pfam = terms.SharedLabels(evidence_of(data)), data.labels["pfam"].tolist()
+    term, pfam = SharedLabels(evidence_of(data)), data.labels["pfam"].tolist()
     asked = zip(PAIRS.a, PAIRS.b, strict=True)
     expected = [pd.notna(pfam[a]) and pfam[a] == pfam[b] for a, b in asked]
     assert term.sources == ["same_pfam"]
@@ -120,19 +126,20 @@ def test_two_genes_without_a_label_do_not_share_it(data):
 
 def test_a_label_that_a_layer_carries_is_no_second_source(data):
     carried = with_layers(data, replace(data.layers["orthogroup"], name="domain"))
-    assert terms.SharedLabels(evidence_of(carried)).sources == []
+    assert SharedLabels(evidence_of(carried)).sources == []
 
 
 def test_the_embedding_sums_products_of_singular_vectors(case):
     embedding = embed(case[0].graph, 24, STREAM)
     groups = [embedding.vectors[:, embedding.groups == k] for k in np.unique(embedding.groups)]
-    found = terms.Spectral(case[0].backend, embedding).features(PAIRS)
+    found = SpectralEmbedding(case[0], embedding).features(PAIRS)
     assert_allclose(found, at_pairs(*(group @ group.T for group in groups)), atol=1e-12)
 
 
-def test_walks_are_powers_of_the_normalised_adjacency(case):
+def test_walks_are_powers_of_the_normalised_adjacency(case, monkeypatch):
     evidence, layers, _ = case
-    walk = walks.make_walk(evidence, evidence.network.strengths > 0, evidence.layers, STREAM)
+    monkeypatch.setattr("gpu_starplast.evidence.network.PATH_PARTNERS", GENES)
+    walk = walks.diffuse(evidence, evidence.layers)
     weights = sum(
         np.floor((1 + percentiles(layer).astype("f4")) * (walks.UNIT // 2)).astype(float)
         * (percentiles(layer) > 0)
@@ -144,19 +151,22 @@ def test_walks_are_powers_of_the_normalised_adjacency(case):
         roots = np.sqrt(np.maximum(totals + damping * totals.mean(), 1))
         return weights / np.outer(roots, roots)
 
-    signs = 2.0 * STREAM.named("signs").bits(GENES * walks.SIGNS, 1).reshape(GENES, -1) - 1
+    signs = (
+        2.0 * evidence.network.stream.named("signs").bits(GENES * walks.SIGNS, 1).reshape(GENES, -1)
+        - 1
+    )
     stationary = np.sqrt(np.outer(totals, totals)) / totals.sum()
     spread = (np.linalg.matrix_power(step(0), walks.STEPS) - stationary) @ signs
     spread /= np.sqrt((spread**2).sum(axis=1, keepdims=True) + 1e-10)
     two_steps = np.log1p(walks.TWO_STEP_SCALE * step(walks.DAMPING) @ step(walks.DAMPING))
     expected = at_pairs(two_steps, spread @ spread.T)
-    assert_allclose(walks.Walks(walk).features(PAIRS), expected, atol=1e-7)
+    assert_allclose(walks.Diffusion(evidence, walk).features(PAIRS), expected, atol=1e-7)
 
 
 @pytest.fixture(scope="module")
 def profile(case, data):
     return profiles.learn_profile(
-        coordinates_of(case[0]), Pairs(data.layers["xlms"].a, data.layers["xlms"].b)
+        case[0].coordinates, Pairs(data.layers["xlms"].a, data.layers["xlms"].b)
     )
 
 
@@ -195,9 +205,9 @@ def test_an_experiment_that_both_genes_lack_contributes_nothing(data):
     values = data.measurements.copy()
     values.loc[:1, list(data.experiments["localisation_1"].columns)] = np.nan
     evidence, layer = evidence_of(replace(data, measurements=values)), data.layers["xlms"]
-    profile = profiles.learn_profile(coordinates_of(evidence), Pairs(layer.a, layer.b))
+    profile = profiles.learn_profile(evidence.coordinates, Pairs(layer.a, layer.b))
     term = profiles.Experiments(evidence, (profile,))
-    values, shares = term.values(all_pairs(2)), term.shares(np.ones(3), all_pairs(2))
+    values, shares = term.values(all_pairs(2)), term.contributions(np.ones(3), all_pairs(2))
     lacking = np.array(term.sources) == "localisation_1"
     assert_array_equal(np.isnan(values[:, 0]), lacking)
     assert_array_equal(shares[:, 0] == 0, lacking)

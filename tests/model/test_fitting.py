@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from gpu_starplast.evidence.terms.base import Fitted
+from gpu_starplast.evidence.terms.layers import Layers
 from gpu_starplast.model.fitting import FoldTrainer
 from gpu_starplast.model.integration import mean_model
-from gpu_starplast.model.model import Learned, Model, Scorer, make_term
+from gpu_starplast.model.model import Model, Scorer
 from gpu_starplast.model.recipes import PLAIN, RECIPES
-from gpu_starplast.model.shared_inputs import lay_groundwork
+from gpu_starplast.model.shared_inputs import share_inputs
 from gpu_starplast.numerics.logistic import fit_logistic
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.streams import Stream
@@ -32,15 +34,15 @@ from tests.support.organisms import (
 PAIRS = all_pairs(400)[::11]
 
 
-def groundwork_of(data):
-    return lay_groundwork(evidence_of(data), RECIPES, Stream(np, "42"))
+def shared_inputs_of(data):
+    return share_inputs(evidence_of(data), RECIPES, Stream(np, "42"))
 
 
 def fitted(data, layer, name):
     """With one standardisation, whose sample of pairs would otherwise follow the edges."""
-    fold, fixed = folds_of(data)[layer], groundwork_of(with_closure(0))
-    groundwork = replace(groundwork_of(data), sample=fixed.sample, spreads=fixed.spreads)
-    model = FoldTrainer(fold, groundwork, fold.test.edges).fit(name)
+    fold, fixed = folds_of(data)[layer], shared_inputs_of(with_closure(0))
+    shared = replace(shared_inputs_of(data), sample=fixed.sample, spreads=fixed.spreads)
+    model = FoldTrainer(fold, shared, fold.test.edges).fit(name)
     return Scorer(model, fold.evidence)
 
 
@@ -86,13 +88,13 @@ def test_the_edges_of_held_out_genes_are_never_trained_on(name):
 def test_the_logistic_model_is_scikit_learns():
     linear = pytest.importorskip("sklearn.linear_model")
     data = replace(planted(), layers={"xlms": planted().layers["xlms"]})
-    fold, groundwork = folds_of(data, fraction=0.2)["xlms"], groundwork_of(data)
-    model = FoldTrainer(fold, groundwork, fold.test.edges).fit("logistic")
-    terms = {name: make_term(name, fold.evidence, Learned()) for name in PLAIN}
+    fold, shared = folds_of(data, fraction=0.2)["xlms"], shared_inputs_of(data)
+    model = FoldTrainer(fold, shared, fold.test.edges).fit("logistic")
+    terms = {kind.name: kind(fold.evidence) for kind in PLAIN}
 
     def design(pairs):
         usable = {name: term for name, term in terms.items() if term.usable.any()}
-        return np.hstack([t.features(pairs).T / groundwork.spreads[n] for n, t in usable.items()])
+        return np.hstack([t.features(pairs).T / shared.spreads[n] for n, t in usable.items()])
 
     edges = fold.training.edges
     training = Pairs.join(np, [edges, fold.training.negatives("degree_matched")])
@@ -103,10 +105,10 @@ def test_the_logistic_model_is_scikit_learns():
 
 
 def test_an_integrated_weight_counts_zero_where_its_source_was_held_out():
-    folds = [Model(-1.0, {"layers": np.array([0, 0, 3, 1.0])})]
-    folds += [Model(-2.0, {"layers": np.array([4, 2, 0, 0.0])})]
+    folds = [Model(-1.0, {"layers": Fitted(np.array([0, 0, 3, 1.0]))})]
+    folds += [Model(-2.0, {"layers": Fitted(np.array([4, 2, 0, 0.0]))})]
     mean = mean_model(evidence_of(planted()).backend, folds)
-    assert (mean.intercept, mean.coefficients["layers"].tolist()) == (-1.5, [2, 1, 1.5, 0.5])
+    assert (mean.intercept, mean.coefficients(Layers).tolist()) == (-1.5, [2, 1, 1.5, 0.5])
     used = planted_space().report.weights().set_index("source")["folds_used"]
     assert used[["xlms", "orthogroup", "fitness_1"]].tolist() == [2, 3, 3]
 

@@ -54,7 +54,7 @@ def test_a_pair_has_one_logit_in_either_order(space):
 
 def test_contributions_sum_to_the_logit_of_every_pair(space):
     for scorer in scorers(space):
-        values, shares = scorer.values(PAIRS[::9]), scorer.shares(PAIRS[::9])
+        values, shares = scorer.values(PAIRS[::9]), scorer.contributions(PAIRS[::9])
         assert len(values) == len(shares) == len(set(scorer.sources))
         summed = shares.sum(axis=0) + scorer.model.intercept
         assert_allclose(summed, scorer.logits(PAIRS[::9]), atol=1e-10)

@@ -67,7 +67,7 @@ def test_a_recorded_edge_never_lowers_its_pair(model):
     contrary = make_layer("contrary", np.c_[pairs.a, pairs.b][worst], -logits[worst])
     space = build(with_layers(planted(), contrary), model)
     for scorer in map(space.scorer, [None, *space.layers]):
-        shares = scorer.shares(scorer.evidence.network.edges)
+        shares = scorer.contributions(scorer.evidence.network.edges)
         assert shares[np.isin(scorer.sources, scorer.evidence.layers)].min() >= 0
 
 
@@ -78,7 +78,7 @@ def test_a_small_layer_borrows_the_typical_weight_and_the_report_says_so(model):
     gains = space.score(pairs)["probability"] - planted_space(model).score(pairs)["probability"]
     # Two builds draw different non-pairs, so single pairs are compared within the one space.
     scorer, edges = space.scorer(), Pairs(small.a, small.b)
-    assert scorer.shares(edges)[scorer.sources.index("ip_ms")].min() > 0.2
+    assert scorer.contributions(edges)[scorer.sources.index("ip_ms")].min() > 0.2
     assert gains.median() > 0.02
     assert any("ip_ms" in note and "borrows" in note for note in space.report.notes)
 

@@ -55,7 +55,7 @@ def test_only_the_same_build_is_reused(tmp_path, monkeypatch):
     assert reused(tmp_path, seeds=[1, 2]) == [True, False]
     first.write_bytes(first.read_bytes()[:-100])
     assert reused(tmp_path, seeds=[1, 2]) == [False, True]
-    monkeypatch.setattr("gpu_starplast.pipeline.sweep.edition", lambda: "0.0.1")
+    monkeypatch.setattr("gpu_starplast.pipeline.sweep.code_hash", lambda: "0.0.1")
     assert reused(tmp_path) == [False]
 
 

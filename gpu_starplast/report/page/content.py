@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gpu_starplast.evidence.terms.registry import CAPTIONS
 from gpu_starplast.queries.gaps import Request, choose_gaps
 from gpu_starplast.report import captions
 from gpu_starplast.report.page.pairs import PARTNERS, choose_neighbourhoods, explain
@@ -56,7 +57,7 @@ def page_content(space: Space) -> dict[str, Any]:
 
 
 def _about(contents: Contents, source: str) -> dict[str, str]:
-    computed = "" if source in contents.sources else captions.COMPUTED_SOURCES.get(source, "")
+    computed = "" if source in contents.sources else CAPTIONS.get(source, "")
     return {"title": contents.title(source), "citation": contents.citation(source) or computed}
 
 

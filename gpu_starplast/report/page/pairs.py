@@ -9,7 +9,7 @@ import pandas as pd
 from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.pairs import Pairs, spans
-from gpu_starplast.queries.pair_table import largest_shares, score_table
+from gpu_starplast.queries.pair_table import largest_contributions, score_table
 from gpu_starplast.queries.shortlist import best_first
 from gpu_starplast.space import Space
 from gpu_starplast.storage.contents import ALL_LAYERS
@@ -65,7 +65,7 @@ def explain(space: Space, pairs: Pairs, logits: Array, layer: str | None = None)
     hundredths = np.empty((bars + 1, len(pairs)), np.int16)
 
     def fill(part: slice) -> None:
-        largest, shown = largest_shares(scorer, pairs[part], bars)
+        largest, shown = largest_contributions(scorer, pairs[part], bars)
         rest = logits[part] - scorer.model.intercept - shown.sum(axis=1)
         named[:, part] = largest.T
         hundredths[:, part] = np.rint(100 * np.c_[shown, rest].T).clip(-(2**15), 2**15 - 1)

@@ -15,19 +15,19 @@ RUNS = 1 / 64
 
 
 @dataclass(frozen=True, eq=False)
-class Pooling:
+class ColumnSums:
     xp: Any
     blocks: list[tuple[slice, Array]]  # some columns, and the run that each belongs to
 
     @staticmethod
-    def of(backend: Backend, owners: NDArray[np.int64], kind: type = np.float64) -> "Pooling":
+    def of(backend: Backend, owners: NDArray[np.int64], kind: type = np.float64) -> "ColumnSums":
         """`owners` gives each column's run, from 0 and ascending, or -1 to leave it out."""
         blocks = []
         for part in spans(owners.max(initial=-1) + 1, int(backend.tile * RUNS)):
             first, last = np.flatnonzero((owners >= part.start) & (owners < part.stop))[[0, -1]]
             owned = owners[first : last + 1, None] == np.arange(part.start, part.stop)
             blocks.append((slice(first, last + 1), backend.to_device(owned.astype(kind))))
-        return Pooling(backend.xp, blocks)
+        return ColumnSums(backend.xp, blocks)
 
     def __call__(self, rows: Array) -> Array:
         """Each row's sums, a column a run."""
