@@ -84,11 +84,11 @@ class Cluster:
         self._client, self._backend = client, backend
         self._sent: dict[int, tuple[weakref.ref, Any]] = {}
         self._sending = threading.Lock()  # the folds and a search may be sent at once
-        self._places()
+        self._addresses()
 
     @property
     def workers(self) -> int:
-        return min(len(self._places()), MOST_SHARES)
+        return min(len(self._addresses()), MOST_SHARES)
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         results = dict(self.as_finished(function, items))
@@ -107,14 +107,14 @@ class Cluster:
                 self._sent = {
                     key: each for key, each in self._sent.items() if each[0]() is not None
                 }
-                for (number, item), place in zip(enumerate(items), cycle(self._places())):
+                for (number, item), address in zip(enumerate(items), cycle(self._addresses())):
                     payload = Payload((function, item), self._backend)
-                    waiting[self._submit(payload, place)] = number, payload.contents
+                    waiting[self._submit(payload, address)] = number
             for future in as_completed(list(waiting), loop=self._client.loop):
-                number, mine = waiting.pop(future)
+                number = waiting.pop(future)
                 pickled, arrays = future.result()
                 future.release()
-                yield number, unpack(pickled, arrays, self._backend, mine)[0]
+                yield number, unpack(pickled, arrays, self._backend)
         except KilledWorker as error:
             raise BackendError(
                 "One task killed every worker that tried it, most likely for lack of memory. "
@@ -128,12 +128,12 @@ class Cluster:
             for future in waiting:
                 future.release()
 
-    def _submit(self, payload: Payload, place: str) -> Any:
+    def _submit(self, payload: Payload, address: str) -> Any:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             arguments = self._backend.name, payload.pickled, list(map(self._shared, payload.arrays))
             # Left alone, Dask would run every task on the worker that got the arrays first.
-            wish = {"workers": [place], "allow_other_workers": True}
+            wish = {"workers": [address], "allow_other_workers": True}
             return self._client.submit(run_task, code_hash(), *arguments, pure=False, **wish)
 
     def _shared(self, array: Array) -> Any:
@@ -144,7 +144,7 @@ class Cluster:
             self._sent[id(array)] = weakref.ref(array), future
         return self._sent[id(array)][1]
 
-    def _places(self) -> list[str]:
+    def _addresses(self) -> list[str]:
         """A worker's address for each of its threads, the workers taking turns."""
         try:
             self._client.wait_for_workers(1, timeout=PATIENCE)
@@ -154,8 +154,8 @@ class Cluster:
                 f"The cluster offers no worker ({error}). Start some with: dask worker ADDRESS"
             ) from error
         return [
-            place for turn in zip_longest(*threads) for place in turn if place
-        ] or self._places()
+            address for turn in zip_longest(*threads) for address in turn if address
+        ] or self._addresses()
 
 
 def run_task(
@@ -172,6 +172,6 @@ def run_task(
     except BackendError as error:
         raise BackendError(f"On a worker of the cluster, {error}") from error
     with backend.running():
-        (function, item), theirs = unpack(pickled, arrays, backend)
-        reply = Payload(function(item), backend, theirs)
+        function, item = unpack(pickled, arrays, backend)
+        reply = Payload(function(item), backend)
         return reply.pickled, [on_host(array, backend) for array in reply.arrays]

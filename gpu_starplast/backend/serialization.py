@@ -12,22 +12,16 @@ from gpu_starplast.backend.protocol import Array, Backend
 
 
 class Payload(pickle.Pickler):
-    """`value`, as `pickled` and the `arrays` that it refers to.
+    """`value`, as `pickled` and the `arrays` that it refers to."""
 
-    `contents` lists its arrays and dataclasses in the order that `unpack` gives them. A reply
-    names those as `theirs`: they are not sent back, and the sender finds its own objects again.
-    """
-
-    def __init__(self, value: Any, backend: Backend, theirs: Sequence[Any] = ()) -> None:
+    def __init__(self, value: Any, backend: Backend) -> None:
         stream = io.BytesIO()
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self._backend = backend
-        self._tokens = {id(held): ("yours", place) for place, held in enumerate(theirs)}
-        self._records: list[Any] = []
+        self._tokens: dict[int, tuple[str, int]] = {}
         self.arrays: list[Array] = []
-        # The records are all found by the time that `value` is written.
-        self.dump((value, self._records))
-        self.pickled, self.contents = stream.getvalue(), [*self.arrays, *self._records]
+        self.dump(value)
+        self.pickled = stream.getvalue()
 
     def persistent_id(self, held: Any) -> tuple[str, int] | None:
         backend = self._backend
@@ -43,37 +37,26 @@ class Payload(pickle.Pickler):
         """A dataclass travels as the fields that it is made from, which leaves caches behind."""
         if not is_dataclass(held) or isinstance(held, type):
             return NotImplemented
-        self._records.append(held)
-        return _remade, (
-            type(held),
-            {f.name: getattr(held, f.name) for f in fields(held) if f.init},
-        )
+        values = {field.name: getattr(held, field.name) for field in fields(held) if field.init}
+        return _remade, (type(held), values)
 
 
-def unpack(
-    pickled: bytes, arrays: Sequence[np.ndarray], backend: Backend, mine: Sequence[Any] = ()
-) -> tuple[Any, list[Any]]:
-    """A payload's value on this backend, and its contents. `mine` is what a reply refers to."""
-    unpacker = _Unpacker(pickled, arrays, backend, mine)
-    value, records = unpacker.load()
-    return value, [*unpacker.arrays, *records]
+def unpack(pickled: bytes, arrays: Sequence[np.ndarray], backend: Backend) -> Any:
+    """A payload's value on this backend."""
+    return _Unpacker(pickled, arrays, backend).load()
 
 
 class _Unpacker(pickle.Unpickler):
-    def __init__(
-        self, pickled: bytes, arrays: Sequence[np.ndarray], backend: Backend, mine: Sequence[Any]
-    ) -> None:
+    def __init__(self, pickled: bytes, arrays: Sequence[np.ndarray], backend: Backend) -> None:
         super().__init__(io.BytesIO(pickled))
-        self.arrays, self._backend, self._mine = list(arrays), backend, mine
+        self._arrays, self._backend = list(arrays), backend
 
     def persistent_load(self, token: tuple[str, int]) -> Any:
-        kind, place = token
+        kind, number = token
         if kind == "device":
-            self.arrays[place] = self._backend.xp.asarray(self.arrays[place])
+            self._arrays[number] = self._backend.xp.asarray(self._arrays[number])
         if kind in ("host", "device"):
-            return self.arrays[place]
-        if kind == "yours":
-            return self._mine[place]
+            return self._arrays[number]
         return self._backend.xp if kind == "xp" else self._backend
 
 

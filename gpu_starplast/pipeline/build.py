@@ -18,6 +18,7 @@ from gpu_starplast.pipeline.preparation import (
     banned_evidence,
     make_folds,
     target_layers,
+    usable_folds,
 )
 from gpu_starplast.pipeline.ranking import fit_and_find_candidates, rank_pairs
 from gpu_starplast.pipeline.stages import Progress, Stages, run_record, using_threads

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from gpu_starplast.evidence.walks import Walk
 from typer.testing import CliRunner
 
 import gpu_starplast as gs
@@ -58,8 +57,6 @@ def test_a_build_is_identical_on_worker_processes(client, tiled, model, search):
     space = gs.build(DATA, model=model, search=search, backend=tiled, client=client)
     assert all(count > before[worker] for worker, count in tasks_run().items())
     assert_same_space(space, built_on_numpy("planted", model, search))
-    walks = [ranking.model.learned.walk for ranking in space.contents.rankings.values()]
-    assert all(walk.network is space.contents.evidence.network for walk in walks if walk)
 
 
 def test_a_large_array_is_sent_once_and_freed_after_use(client, monkeypatch):
@@ -124,7 +121,7 @@ def test_device_arrays_travel_by_the_host(name, monkeypatch):
     assert_same_space(space, built_on_numpy("planted", *DEFAULT))
 
 
-def test_a_parcel_holds_no_cache_and_a_reply_nothing_it_was_sent():
+def test_a_payload_holds_no_cache():
     here, there = NumpyBackend(), NumpyBackend()
     evidence = gather_evidence(here, DATA, [])
     bare = Payload(evidence, here)
@@ -132,12 +129,9 @@ def test_a_parcel_holds_no_cache_and_a_reply_nothing_it_was_sent():
     sent = Payload(evidence, here)
     assert sent.pickled == bare.pickled and len(sent.arrays) == len(bare.arrays)
 
-    arrived, theirs = unpack(sent.pickled, [array.copy() for array in sent.arrays], there)
+    arrived = unpack(sent.pickled, [array.copy() for array in sent.arrays], there)
     assert arrived.backend is there
-    reply = Payload(Walk(arrived.network, np.arange(3), None, arrived.table.ranks), there, theirs)
-    assert [array.size for array in reply.arrays] == [3]
-    walk, _ = unpack(reply.pickled, reply.arrays, here, sent.contents)
-    assert walk.network is evidence.network and walk.vectors is evidence.table.ranks
+    assert (arrived.table.ranks == evidence.table.ranks).all()
 
 
 def test_a_cluster_that_cannot_work_is_an_error(monkeypatch):

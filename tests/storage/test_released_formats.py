@@ -44,6 +44,7 @@ def test_what_a_migration_works_out_is_what_a_build_would_store(path, tmp_path):
     edges = space.contents.evidence.network.edges
     for ranking in space.contents.rankings.values():
         assert (ranking.measured == np.isin(ranking.pairs.keys(), edges.keys())).all()
-        if walk := ranking.model.learned.walk:
+        if "walks" in ranking.model.terms:
+            walk = ranking.model.terms["walks"].state
             ends, weights = np.r_[edges.a, edges.b], np.tile(walk.weights[:-1], 2)
             assert (walk.totals == np.bincount(ends, weights, len(space.genes))).all()
