@@ -7,9 +7,11 @@ import pytest
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
 import gpu_starplast as gs
+from gpu_starplast.backend.choice import get_backend
 from gpu_starplast.cli.app import app
 from gpu_starplast.dataset.dataset import Experiment, Layer
 from gpu_starplast.evidence.association import best_split
@@ -19,6 +21,7 @@ from gpu_starplast.queries.annotate import knn, lda, nearest
 from gpu_starplast.queries.annotate.calling import annotate, cross_predict, split_folds
 from gpu_starplast.queries.annotate.features import Features
 
+BACKEND = get_backend("numpy")
 STREAM = Stream(np, "test")
 
 
@@ -167,8 +170,7 @@ def test_the_metric_is_the_textbook_discriminant(parts):
     np.testing.assert_allclose(cdist(fast, fast), cdist(slow, slow), atol=1e-6)
 
 
-def test_voters_are_the_closest_by_distance_and_edges(parts, monkeypatch):
-    monkeypatch.setattr(nearest, "DISTANCES", 5000)
+def test_voters_are_the_closest_by_distance_and_edges(parts):
     features, classes, _ = parts
     genes, voters = np.flatnonzero(classes < 0), np.flatnonzero(classes >= 0)
     training = training_of(features, voters, classes)
@@ -195,9 +197,39 @@ def test_the_nearest_voters_are_those_of_a_full_sort(voters, grain):
     discounts = 3.0 * (random.random((40, voters)) < 0.03)
     discounted = np.sqrt(cdist(own, theirs) ** 2 + nearest.SMOOTHING) - discounts
     ranked = discounted + np.linspace(0, nearest.TIE_BREAK, voters)
-    chosen, found = nearest.nearest(own, theirs, csr_array(discounts), 7)
+    chosen, found = nearest.nearest(BACKEND, own, theirs, csr_array(discounts), 7)
     assert np.array_equal(chosen, np.sort(ranked.argsort()[:, :7]))
     np.testing.assert_allclose(found, np.take_along_axis(discounted, chosen, 1), atol=1e-12)
+
+
+@pytest.fixture
+def clustered_search(monkeypatch):
+    monkeypatch.setattr(nearest, "CANDIDATES", 256)
+    monkeypatch.setattr(nearest, "CLUSTER_ROWS", 32)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_clustered_search_keeps_close_linked_and_outlying_voters(seed, clustered_search):
+    random = np.random.default_rng(seed)
+    own, theirs = (random.normal(size=(rows, 4)) for rows in (300, 3000))
+    own[:5], theirs[-10:] = own[:5] / 10 + 30, theirs[-10:] / 10 + 30
+    discounts = 100.0 * (random.random((300, 3000)) < 0.001)
+    discounts[:5] = 0
+    exact = np.sqrt(cdist(own, theirs) ** 2 + nearest.SMOOTHING) - discounts
+    chosen, found = nearest.nearest(BACKEND, own, theirs, csr_array(discounts), 10)
+    np.testing.assert_allclose(found, np.take_along_axis(exact, chosen, 1), atol=1e-9)
+    assert (found <= np.sort(exact)[:, 9:10] + 1e-4).mean() > 0.97
+    assert (found < 0).sum() == np.count_nonzero(discounts) and (chosen[:5] >= 2990).all()
+
+
+def test_the_thread_count_changes_no_digit(space, found, clustered_search):
+    runs = []
+    for threads in (1, 3):
+        with threadpool_limits(threads):
+            runs.append(space.annotate("compartment"))
+    for table in ("calls", "held_out", "votes"):
+        pd.testing.assert_frame_equal(*(getattr(run, table)() for run in runs), check_exact=True)
+    assert runs[0].facts["accuracy"] == pytest.approx(found.facts["accuracy"], abs=0.02)
 
 
 def test_each_call_is_the_sum_of_its_votes(space, found):

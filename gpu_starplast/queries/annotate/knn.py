@@ -77,7 +77,9 @@ class NeighbourSearch:
         voters = np.concatenate([fold.genes for fold in training])
         classes = np.concatenate([fold.classes for fold in training])
         discounts = self.discounts[genes][:, voters]
-        chosen, discounted = nearest(points[genes], points[voters], discounts, self.k)
+        chosen, discounted = nearest(
+            self.features.backend, points[genes], points[voters], discounts, self.k
+        )
         similarities = np.empty((*chosen.shape, 1 + len(self.layers)))
         cells = np.arange(len(genes)).repeat(self.k), voters[chosen].ravel()
         for place, layer in enumerate(self.layers if len(genes) else (), 1):
