@@ -43,8 +43,8 @@ def test_the_tutorial_runs_and_shows_what_it_says(tmp_path, monkeypatch):
     calls = table("annotate")
     assert calls["call"].tolist() == ["mitochondrion - membranes", "mitochondrion - soluble"]
     assert calls["known"].isna().all()
-    accuracy = re.search(r"held-out groups: ([\d.]+)", runs["annotate"].stderr)[1]
-    assert float(accuracy) == pytest.approx(0.6, abs=0.02)
+    percent = re.search(r"(\d+)% of those calls were right", runs["annotate"].stderr)[1]
+    assert int(percent) == pytest.approx(80, abs=4)
 
 
 def test_the_tutorials_links_lead_somewhere():

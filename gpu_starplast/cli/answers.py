@@ -45,15 +45,20 @@ def annotate(
     output: Output = None,
 ) -> None:
     """Call a label for unlabelled genes by a vote of neighbours, and test such calls."""
+    from gpu_starplast.queries.gene_list import describe_unused
+
     check_output(output, genes)
-    asked = [listed] if (listed := _listed(names, genes)) else []
-    if asked and table not in ("calls", "votes"):
+    listed = _listed(names, genes)
+    if listed and table not in ("calls", "votes"):
         raise InputError(f"The {table} table is of all genes. Leave out the genes or --table.")
     with progress() as tell:
         tell(f"calling {label}")
         found = open_space(space).annotate(label)
-    emit(getattr(found, table)(*asked), output)
-    say(repr(found))
+    unused = found.unused(listed)
+    skipped = set(unused["name"])
+    usable = [name for name in listed if name not in skipped]
+    emit(getattr(found, table)(usable) if listed else getattr(found, table)(), output)
+    say("\n".join([*describe_unused(unused), repr(found)]))
 
 
 def export(

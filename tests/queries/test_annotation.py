@@ -1,5 +1,6 @@
 from dataclasses import replace
 from io import StringIO
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
+from scipy.stats import binomtest
 from threadpoolctl import threadpool_limits
 from typer.testing import CliRunner
 
@@ -18,6 +20,7 @@ from gpu_starplast.evidence.association import best_split
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.queries.annotate import features as feature_module
 from gpu_starplast.queries.annotate import knn, lda, nearest
+from gpu_starplast.queries.annotate.abstention import class_thresholds
 from gpu_starplast.queries.annotate.calling import annotate, cross_predict, split_folds
 from gpu_starplast.queries.annotate.features import Features
 
@@ -63,7 +66,10 @@ def test_hidden_labels_are_called_as_well_as_was_reported(space):
     hidden = truth.notna() & (space.genes.table["group"] % 2 == 0)
     found = annotate(relabelled(space, truth.mask(hidden)), "mine")
     calls = found.calls(space.genes.table["id"][hidden])
-    right = calls["call"].to_numpy() == truth[hidden].to_numpy()
+    right = calls["best_guess"].to_numpy() == truth[hidden].to_numpy()
+    called = calls["call"] != ""
+    assert 0.3 < called.mean() < 0.95 and right[called].mean() > right[~called].mean() + 0.2
+    assert found.facts["precision"] == pytest.approx(right[called].mean(), abs=0.08)
     assert found.facts["beats_majority"] and 0.5 < right.mean() < 0.95
     assert found.facts["accuracy"] == pytest.approx(right.mean(), abs=0.08)
     for half in (calls["confidence"] > 0.7, calls["confidence"] <= 0.7):
@@ -74,6 +80,33 @@ def test_a_null_organism_gets_low_confidence_and_says_so():
     found = quick_space(gs.null_organism()).annotate("compartment")
     assert not found.facts["beats_majority"] and "no better" in repr(found)
     assert found.calls()["confidence"].mean() < 0.25
+    assert set(found.calls()["call"]) == {""} and found.per_class()["min_confidence"].isna().all()
+
+
+@pytest.mark.parametrize("share", [0.5, 0.9])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_confident_guess_that_only_follows_the_majority_is_no_call(space, share, seed):
+    values = np.random.default_rng(seed).choice(["a", "b"], 1200, p=[share, 1 - share])
+    calls = annotate(relabelled(space, [*values[:800], *[None] * 400]), "mine").calls()
+    assert calls["confidence"].mean() > share - 0.1 and set(calls["call"]) == {""}
+    assert "unreliable class" in set(calls["reason"])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_thresholds_are_those_of_trying_every_cut(seed):
+    random = np.random.default_rng(seed)
+    guesses, confidence = random.integers(4, size=600), random.random(600).round(2)
+    right = random.random(600) < confidence * np.array([1.3, 0.95, 0.85, 0.3])[guesses]
+    truth = np.where(right, guesses, (guesses + 1) % 4)
+    expected = np.full(5, np.inf)
+    for each, cut in product(range(4), np.arange(100, 49, -1) / 100):
+        calls = right[(guesses == each) & (confidence >= cut)]
+        if len(calls) and calls.mean() >= 0.75:
+            test = binomtest(calls.sum(), len(calls), np.mean(truth == each), "greater")
+            expected[each] = cut if test.pvalue <= 0.001 else expected[each]
+    found = class_thresholds(guesses, confidence, truth, 5)
+    assert np.array_equal(confidence >= found[guesses], confidence >= expected[guesses])
+    assert found[0] == 0.5 and np.isinf(found[3:]).all()
 
 
 def test_what_restates_the_label_is_never_read():
@@ -219,7 +252,8 @@ def test_the_clustered_search_keeps_close_linked_and_outlying_voters(seed, clust
     chosen, found = nearest.nearest(BACKEND, own, theirs, csr_array(discounts), 10)
     np.testing.assert_allclose(found, np.take_along_axis(exact, chosen, 1), atol=1e-9)
     assert (found <= np.sort(exact)[:, 9:10] + 1e-4).mean() > 0.97
-    assert (found < 0).sum() == np.count_nonzero(discounts) and (chosen[:5] >= 2990).all()
+    assert np.array_equal((found < 0).sum(axis=1), np.count_nonzero(discounts, 1).clip(max=10))
+    assert (chosen[:5] >= 2990).all()
 
 
 def test_the_thread_count_changes_no_digit(space, found, clustered_search):
@@ -236,31 +270,54 @@ def test_each_call_is_the_sum_of_its_votes(space, found):
     calls, votes = found.calls().set_index("gene"), found.votes()
     labels = space.contents.labels["compartment"].set_axis(space.genes.table["id"])
     assert set(calls.index) == set(labels.index[labels.isna()])
-    assert calls["confidence"].round(9).is_monotonic_decreasing
+    order = calls["confidence"].round(9) + (calls["call"] != "")
+    assert order.is_monotonic_decreasing
     assert votes["vote"].tolist() == labels[votes["voter"]].tolist()
     tally = votes.pivot_table("weight", "gene", "vote", "sum", fill_value=0).loc[calls.index]
     np.testing.assert_allclose(tally.sum(axis=1), 1)
     np.testing.assert_allclose(tally.max(axis=1), calls["vote_share"])
-    assert tally.idxmax(axis=1).tolist() == calls["call"].tolist()
-    first = votes[votes["vote"] == calls["call"][votes["gene"]].array].groupby("gene").first()
+    assert tally.idxmax(axis=1).tolist() == calls["best_guess"].tolist()
+    first = votes[votes["vote"] == calls["best_guess"][votes["gene"]].array].groupby("gene").first()
     assert calls["neighbours"].str.split().str[0].to_dict() == first["voter"].to_dict()
 
 
 def test_the_figures_follow_from_the_held_out_calls(found):
-    held = found.held_out().assign(right=lambda frame: frame["call"] == frame["known"])
-    classes = found.per_class().set_index("class").sort_index()
+    held = found.held_out().assign(right=lambda frame: frame["best_guess"] == frame["known"])
+    classes, made = found.per_class().set_index("class").sort_index(), held[held["call"] != ""]
     np.testing.assert_allclose(classes["accuracy"], held.groupby("known")["right"].mean())
-    np.testing.assert_allclose(classes["precision"], held.groupby("call")["right"].mean())
+    np.testing.assert_allclose(classes["precision"], made.groupby("call")["right"].mean())
+    assert found.facts["precision"] == pytest.approx(made["right"].mean())
     bands = found.reliability()
     assert found.facts["accuracy"] == pytest.approx(held["right"].mean())
     assert bands["genes"] @ bands["accuracy"] == pytest.approx(held["right"].sum())
 
 
-def test_genes_unlike_the_labelled_are_marked(space, found):
-    assert found.calls()["typical"].mean() > 0.9 and "unlike" not in repr(found)
+def test_a_guess_is_a_call_exactly_when_it_passes_the_stated_thresholds(found):
+    calls, classes = found.calls(), found.per_class().set_index("class")
+    needed = calls["best_guess"].map(classes["min_confidence"])
+    passes = calls["typical"] & (calls["confidence"] >= needed)
+    assert 0 < passes.sum() == found.facts["called_genes"] == classes["new_calls"].sum()
+    assert calls["call"].tolist() == calls["best_guess"].where(passes, "").tolist()
+    assert (calls["reason"] == "").equals(passes) and "low confidence" in set(calls["reason"])
+
+
+def test_genes_unlike_the_labelled_get_no_call(space, found):
+    assert found.calls()["typical"].mean() > 0.9
     seen = space.contents.evidence.table.ranks[:, 0] > 0.1
     biased = annotate(relabelled(space, space.contents.labels["compartment"].where(seen)), "mine")
-    assert biased.calls()["typical"].mean() < 0.6 and "unlike" in repr(biased)
+    unlike = biased.calls().query("not typical")
+    assert len(unlike) > 0.4 * len(biased.calls()) and f"genes ({len(unlike)})" in repr(biased)
+    assert set(unlike["call"]) == {""} and set(unlike["reason"]) == {"unlike labelled genes"}
+
+
+def test_unknown_names_are_listed_and_skipped(found):
+    names = ["G000009", "nobody", "g000007", "G000009"]
+    with pytest.warns(UserWarning, match="Not used, unknown: nobody"):
+        assert found.calls(names)["gene"].tolist() == ["G000009", "G000007"]
+    assert found.unused(names).to_numpy().tolist() == [["nobody", "unknown"]]
+    assert found.calls([]).empty and found.votes([]).empty
+    with pytest.raises(gs.InputError, match="No gene is called 'nobody'"):
+        found.votes("nobody")
 
 
 def test_networks_alone_and_wide_tables_are_enough(monkeypatch):
@@ -288,9 +345,10 @@ def test_the_command_gives_calls_and_the_accuracy(space, found, tmp_path):
     space.save(saved := tmp_path / "s.space")
     command = ["annotate", str(saved), "--label", "compartment"]
     run = CliRunner().invoke(app, command)
-    table = pd.read_csv(StringIO(run.stdout), sep="\t")
-    columns = ["gene", "call", "confidence"]
-    pd.testing.assert_frame_equal(table.iloc[:, :3], found.calls()[columns], check_dtype=False)
+    table = pd.read_csv(StringIO(run.stdout), sep="\t", keep_default_na=False)
+    columns = ["gene", "call", "confidence", "best_guess", "reason"]
+    pd.testing.assert_frame_equal(table.iloc[:, :5], found.calls()[columns], check_dtype=False)
     assert repr(found) in run.stderr
-    votes = CliRunner().invoke(app, [*command, "G000007", "--table", "votes"]).stdout
-    assert pd.read_csv(StringIO(votes), sep="\t")["weight"].sum() == pytest.approx(1)
+    run = CliRunner().invoke(app, [*command, "nobody", "G000007", "--table", "votes"])
+    assert pd.read_csv(StringIO(run.stdout), sep="\t")["weight"].sum() == pytest.approx(1)
+    assert run.stderr.count("Not used, unknown: nobody.") == 1

@@ -10,6 +10,7 @@ from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.guard import exclusion
 from gpu_starplast.names import find_name, suggest
 from gpu_starplast.numerics.streams import Stream
+from gpu_starplast.queries.annotate.abstention import decide
 from gpu_starplast.queries.annotate.features import Features
 from gpu_starplast.queries.annotate.knn import (
     NEIGHBOURS,
@@ -56,8 +57,9 @@ def annotate(contents: Contents, label: str) -> Annotation:
         unlabelled = np.flatnonzero(evidence.known & (classes < 0))
         typicality = features.typicality(labelled)
         predictions = cross_predict(features, typicality, classes, folds, unlabelled)
+    decisions = decide(predictions, typicality, classes, folds)
     return Annotation(
-        contents.genes, label, names.to_numpy(object), classes, predictions, typicality, removed
+        contents.genes, label, names.to_numpy(object), classes, predictions, decisions, removed
     )
 
 

@@ -1,62 +1,74 @@
 """The calls for a label, who voted for them, and how often such calls were right."""
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.dataset.genes import Genes
-from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.metrics import NORMAL_95
 from gpu_starplast.evidence.guard import Removal
+from gpu_starplast.queries.annotate.abstention import UNLIKE, UNRELIABLE, UNSURE, Decisions
 from gpu_starplast.queries.annotate.knn import Predictions
+from gpu_starplast.queries.gene_list import describe_unused, resolve_list
 from gpu_starplast.queries.graphs import short_names
 
 # Voters named beside a call; `votes` lists them all.
 NAMED = 3
 # Bands of confidence wide enough to hold a few dozen genes each.
 BANDS = np.array([0, 0.3, 0.5, 0.7, 0.9, 1])
-# A gene is atypical when it looks less like a labelled gene than all but this share of them.
-ATYPICAL = 0.01
-# Chance alone makes far fewer of the unlabelled genes atypical than this.
-ATYPICAL_WARNING = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Annotation:
-    """A labelled gene's call is the one that it got while its group was held out."""
+    """What `Space.annotate` found. A labelled gene's row is from when its group was held out."""
 
     genes: Genes
     label: str
     names: Array  # of the classes
     truth: Array  # each gene's class, or -1
-    predictions: Predictions
-    typicality: Array
+    predictions: Predictions  # a row for each gene with evidence, in gene order
+    decisions: Decisions
     removals: list[Removal]
 
     def calls(self, genes: str | Iterable[str] | None = None) -> pd.DataFrame:
-        """Of the unlabelled genes, the surest first; or of `genes`, with any `known` class."""
+        """A row a gene, with its `best_guess`. Where `call` is empty, `reason` says why.
+
+        Parameters
+        ----------
+        genes : str or iterable of str, optional
+            Ids, symbols or aliases. Names that cannot be used are skipped, with a warning that
+            lists them. The default is every unlabelled gene: the calls first, by confidence.
+        """
         if genes is not None:
             return self._calls(self._rows(genes))
-        return self._calls(self._surest_first(~self._is_tested)).drop(columns="known")
+        return self._calls(self._surest_first(self._known < 0)).drop(columns="known")
 
     def held_out(self) -> pd.DataFrame:
-        """The calls of the labelled genes, on which the accuracy rests."""
-        return self._calls(self._surest_first(self._is_tested))
+        """`calls` for the labelled genes, from which every figure comes."""
+        return self._calls(self._surest_first(self._known >= 0))
 
     def votes(self, genes: str | Iterable[str] | None = None) -> pd.DataFrame:
-        """Every voter of these genes, or of the unlabelled ones. A gene's weights sum to 1."""
-        rows = np.flatnonzero(~self._is_tested) if genes is None else self._rows(genes)
+        """Every voter of each gene. A gene's weights sum to 1.
+
+        Parameters
+        ----------
+        genes : str or iterable of str, optional
+            As for `calls`.
+        """
+        rows = np.flatnonzero(self._known < 0) if genes is None else self._rows(genes)
         voters, weights = self._heaviest_first(rows)
         table, voters = self.genes.table, voters.ravel()
+        asked = self.predictions.genes[rows].repeat(weights.shape[1])
         return pd.DataFrame(
             {
-                "gene": table["id"].array.take(
-                    self.predictions.genes[rows].repeat(weights.shape[1])
-                ),
+                "gene": table["id"].array.take(asked),
                 "voter": table["id"].array.take(voters),
                 "symbol": table["symbol"].array.take(voters),
                 "product": table["description"].array.take(voters),
@@ -65,141 +77,179 @@ class Annotation:
             }
         )
 
+    def unused(self, genes: str | Iterable[str]) -> pd.DataFrame:
+        """`name, reason` for each name that `calls` and `votes` skip.
+
+        Parameters
+        ----------
+        genes : str or iterable of str
+            Ids, symbols or aliases.
+        """
+        return self._resolve(genes)[1]
+
     def per_class(self) -> pd.DataFrame:
-        """On held-out genes: the share of each class found, and of its calls that were right."""
-        truth, calls, _ = self._tested
-        genes, called, right = (
-            np.bincount(each, minlength=len(self.names))
-            for each in (truth, calls, calls[calls == truth])
+        """For each class: how its held-out genes fared, its threshold and its new calls."""
+
+        def count(classes: Array) -> pd.Series:
+            return pd.Series(np.bincount(classes, minlength=len(self.names)))
+
+        known, guesses, is_call = self._known, self._guesses, self._is_call
+        genes, called = count(known[known >= 0]), count(guesses[is_call & (known >= 0)])
+        thresholds = self.decisions.min_confidence
+        frame = pd.DataFrame(
+            {
+                "class": self.names,
+                "genes": genes,
+                "called": called,
+                "accuracy": count(known[guesses == known]) / genes,
+                "precision": count(known[is_call & (guesses == known)]) / called,
+                "new_calls": count(guesses[is_call & (known < 0)]),
+                "min_confidence": np.where(np.isinf(thresholds), np.nan, thresholds),
+            }
         )
-        new = np.bincount(self.predictions.classes[~self._is_tested, 0], minlength=len(self.names))
-        frame = pd.DataFrame({"class": self.names, "genes": genes, "called": called})
-        frame["accuracy"], frame["precision"] = right / frame["genes"], right / frame["called"]
-        frame["new_calls"] = new
         return frame.sort_values("genes", ascending=False, kind="stable", ignore_index=True)
 
     def reliability(self) -> pd.DataFrame:
-        """On held-out genes: the mean confidence in each band, and the share called right."""
-        truth, calls, confidence = self._tested
+        """On held-out genes: the mean confidence in each band, and the share guessed right."""
+        confidence = self.predictions.confidence
         bands = np.digitize(confidence, BANDS[1:-1])
         frame = pd.DataFrame({"from": BANDS[bands], "to": BANDS[bands + 1]})
-        frame = frame.assign(confidence=confidence, right=calls == truth)
-        return frame.groupby(["from", "to"], as_index=False).agg(
+        frame = frame.assign(confidence=confidence, right=self._guesses == self._known)
+        by_band = frame[self._known >= 0].groupby(["from", "to"], as_index=False)
+        return by_band.agg(
             genes=("right", "size"), confidence=("confidence", "mean"), accuracy=("right", "mean")
         )
 
     def removed(self) -> pd.DataFrame:
-        """The label's closure and what else gives it away, none of which was read."""
+        """The layers and columns that would give the label away, none of which was read."""
         return pd.DataFrame(map(asdict, self.removals), columns=["what", "name", "reason"])
 
     def summary(self) -> pd.DataFrame:
+        """The overall figures, as `key, value`."""
         return pd.DataFrame(self.facts.items(), columns=["key", "value"], dtype=object)
 
     @cached_property
-    def facts(self) -> dict[str, str | float]:
-        truth, calls, _ = self._tested
-        right, commonest = calls == truth, truth == np.bincount(truth).argmax()
-        gain = right.astype(float) - commonest
+    def facts(self) -> dict[str, Any]:
+        tested = self._known >= 0
+        truth, is_call = self._known[tested], self._is_call[tested]
+        right, commonest = self._guesses[tested] == truth, truth == np.bincount(truth).argmax()
+        gain, reasons = right.astype(float) - commonest, self.decisions.reasons[~tested]
         return {
             "label": self.label,
             "classes": len(self.names),
             "held_out_genes": len(truth),
+            "held_out_calls": int(is_call.sum()),
+            "precision": _mean(right[is_call]),
             "accuracy": float(right.mean()),
             "accuracy_low": max(float(right.mean()) - self._margin(right), 0),
             "accuracy_high": min(float(right.mean()) + self._margin(right), 1),
             "mean_class_accuracy": float(self.per_class()["accuracy"].mean()),
             "majority_accuracy": float(commonest.mean()),
             "beats_majority": bool(gain.mean() > self._margin(gain)),
-            "called_genes": int((~self._is_tested).sum()),
-            "atypical_calls": int((~self._is_tested & ~self._is_typical).sum()),
-            "genes_without_evidence": len(self.genes) - len(self.predictions.genes),
+            "unlabelled_genes": len(reasons),
+            "called_genes": int((reasons == "").sum()),
+            "mean_confidence": _mean(self.predictions.confidence[self._is_call & ~tested]),
+            "atypical_genes": int((reasons == UNLIKE).sum()),
+            "low_confidence_genes": int((reasons == UNSURE).sum()),
+            "unreliable_class_genes": int((reasons == UNRELIABLE).sum()),
+            "genes_without_evidence": len(self.genes) - len(tested),
             "layers_and_columns_left_out": len(self.removals),
         }
 
     def __repr__(self) -> str:
-        text = (
-            "Called {label} for {called_genes:,} unlabelled genes, without the label's closure. "
-            "Accuracy on {held_out_genes:,} genes in held-out groups: {accuracy:.3f} (95%: "
+        facts = self.facts
+        text = "Called {label} for {called_genes:,} of {unlabelled_genes:,} unlabelled genes"
+        text += (
+            ", with a mean confidence of {mean_confidence:.2f}." if facts["called_genes"] else "."
+        )
+        reasons = pd.Series(self.decisions.reasons[~self._is_call & (self._known < 0)])
+        if counts := [f"{reason} ({n:,})" for reason, n in reasons.value_counts().items()]:
+            text += f" No call for the rest: {', '.join(counts)}."
+        if facts["held_out_calls"]:
+            text += (
+                "\nHeld out in turn, {held_out_calls:,} of {held_out_genes:,} labelled genes got a "
+                "call, and {precision:.0%} of those calls were right."
+            )
+        text += (
+            "\nAccuracy of the best guess in held-out groups: {accuracy:.3f} (95%: "
             "{accuracy_low:.3f} to {accuracy_high:.3f}); the commonest of {classes} classes "
             "would score {majority_accuracy:.3f}."
         )
-        if not self.facts["beats_majority"]:
-            text += " These calls are no better than that."
-        if self.facts["atypical_calls"] > ATYPICAL_WARNING * (~self._is_tested).sum():
+        if not facts["beats_majority"]:
+            text += " The guesses are no better than that."
+        if facts["called_genes"] > facts["held_out_genes"]:
             text += (
-                "\n{atypical_calls:,} of the called genes are unlike the labelled ones "
-                "(`typical` is False), so the test says little about their calls."
+                "\nThese calls assume that every gene belongs to a class. If many belong to none, "
+                'give some of those a class of their own, such as "none".'
             )
-        return text.format_map(self.facts)
+        return text.format_map(facts)
 
     @cached_property
-    def _is_typical(self) -> Array:
-        typicality = self.typicality[self.predictions.genes]
-        return typicality >= np.quantile(typicality[self._is_tested], ATYPICAL)
+    def _known(self) -> Array:
+        return self.truth[self.predictions.genes]
 
     @cached_property
-    def _is_tested(self) -> Array:
-        return self.truth[self.predictions.genes] >= 0
+    def _guesses(self) -> Array:
+        return self.predictions.classes[:, 0]
 
     @cached_property
-    def _tested(self) -> tuple[Array, Array, Array]:
-        predictions, rows = self.predictions, self._is_tested
-        return (
-            self.truth[predictions.genes[rows]],
-            predictions.classes[rows, 0],
-            predictions.confidence[rows],
-        )
+    def _is_call(self) -> Array:
+        return self.decisions.reasons == ""
 
     def _margin(self, values: Array) -> float:
-        """Of their mean, at 95%. The genes of a group are not independent."""
-        groups = self.genes.table["group"].to_numpy()[self.predictions.genes[self._is_tested]]
+        """The 95% margin of a mean over held-out genes, with errors clustered by gene group."""
+        groups = self.genes.table["group"].to_numpy()[self.predictions.genes[self._known >= 0]]
         sums = np.bincount(groups, values - values.mean())
-        return float(NORMAL_95 * np.sqrt(sums @ sums) / len(values))
+        return float(NORMAL_95 * np.sqrt(np.sum(sums**2)) / len(values))
+
+    def _resolve(self, genes: str | Iterable[str]) -> tuple[Array, pd.DataFrame]:
+        has_evidence = np.isin(np.arange(len(self.genes)), self.predictions.genes)
+        return resolve_list(self.genes, has_evidence, genes)
 
     def _rows(self, genes: str | Iterable[str]) -> Array:
-        asked = pd.unique(self.genes.find_all([genes] if isinstance(genes, str) else genes))
-        if len(bare := asked[~np.isin(asked, self.predictions.genes)]):
-            raise InputError(
-                f"{self.genes.table['id'].iloc[bare[0]]} has no edge or measurement outside the "
-                f"closure of {self.label}, so it gets no call. Leave it out."
-            )
+        asked, unused = self._resolve(genes)
+        if len(unused):
+            warnings.warn(" ".join(describe_unused(unused)), stacklevel=3)
         return np.searchsorted(self.predictions.genes, asked)
 
     def _surest_first(self, chosen: Array) -> Array:
-        order = np.argsort(-self.predictions.confidence[chosen].round(10), kind="stable")
-        return np.flatnonzero(chosen)[order]
+        order = np.lexsort((-self.predictions.confidence.round(10), ~self._is_call))
+        return order[chosen[order]]
 
     def _heaviest_first(self, rows: Array) -> tuple[Array, Array]:
         voters, weights = self.predictions.voters[rows], self.predictions.weights[rows]
         order = np.lexsort((voters, -weights.round(10)))
         return np.take_along_axis(voters, order, 1), np.take_along_axis(weights, order, 1)
 
+    def _named_voters(self, rows: Array) -> pd.Series:
+        """The heaviest voters for each row's best guess, with their weights."""
+        shown, (voters, weights) = short_names(self.genes), self._heaviest_first(rows)
+        agree = self.truth[voters] == self._guesses[rows, None]
+        named = agree & (agree.cumsum(axis=1) <= NAMED)
+        texts = list(map("{} {:.2f}".format, shown[voters[named]], weights[named].tolist()))
+        bounds = pairwise([0, *named.sum(axis=1).cumsum().tolist()])
+        return pd.Series(["; ".join(texts[start:stop]) for start, stop in bounds], dtype=str)
+
     def _calls(self, rows: Array) -> pd.DataFrame:
-        predictions, table = self.predictions, self.genes.table
-        genes, top, shares = (
-            predictions.genes[rows],
-            predictions.classes[rows],
-            predictions.shares[rows],
-        )
-        shown = short_names(self.genes)
-        voters, weights = self._heaviest_first(rows)
-        agree = self.truth[voters] == top[:, :1]
-        neighbours = [
-            "; ".join(f"{n} {w:.2f}" for n, w in zip(shown[who[k]], each[k], strict=True))
-            for who, each, agrees in zip(voters, weights, agree, strict=True)
-            for k in [np.flatnonzero(agrees)[:NAMED]]
-        ]
+        chosen, table = self.predictions[rows], self.genes.table
+        guess, runner_up = self.names[chosen.classes.T]
         return pd.DataFrame(
             {
-                "gene": table["id"].array.take(genes),
-                "call": self.names[top[:, 0]],
-                "confidence": predictions.confidence[rows],
-                "typical": self._is_typical[rows],
-                "known": np.append(self.names, "")[self.truth[genes]],
-                "symbol": table["symbol"].array.take(genes),
-                "product": table["description"].array.take(genes),
-                "vote_share": shares[:, 0],
-                "runner_up": np.where(shares[:, 1] > 0, self.names[top[:, 1]], ""),
-                "neighbours": pd.Series(neighbours, dtype=str),
+                "gene": table["id"].array.take(chosen.genes),
+                "call": np.where(self._is_call[rows], guess, ""),
+                "confidence": chosen.confidence,
+                "best_guess": guess,
+                "reason": self.decisions.reasons[rows],
+                "known": np.append(self.names, "")[self._known[rows]],
+                "symbol": table["symbol"].array.take(chosen.genes),
+                "product": table["description"].array.take(chosen.genes),
+                "typical": self.decisions.typical[rows],
+                "vote_share": chosen.shares[:, 0],
+                "runner_up": np.where(chosen.shares[:, 1] > 0, runner_up, ""),
+                "neighbours": self._named_voters(rows),
             }
         )
+
+
+def _mean(values: Array) -> float:
+    return float(values.mean()) if len(values) else np.nan
