@@ -21,7 +21,8 @@ from threadpoolctl import threadpool_limits
 import gpu_starplast as gs
 
 PUBLISHED = ("MUTAG", "PROTEINS", "NCI1")
-LARGE_GRAPHS, LARGEST_NODES, MEAN_NODES = 1000, 6000, 300
+# About the shape of TUDataset's REDDIT-BINARY.
+LARGE_GRAPHS, LARGEST_NODES, MEAN_NODES = 2000, 4000, 430
 
 
 def run(folder: str | Path | None, *, backend: str = "numpy", repeats: int = 3) -> dict[str, Any]:
@@ -83,7 +84,7 @@ def time_large(backend: str) -> dict[str, Any]:
 
 
 def large_collection(seed: int = 0) -> gs.GraphCollection:
-    """Hubs, repeated and crowded eigenvalues, and long cycles: each kind once at 6,000 nodes."""
+    """Hubs, repeated and crowded eigenvalues, long cycles: each kind once at the largest size."""
     kinds: list[Callable[[int, int], nx.Graph]] = [
         lambda n, seed: nx.barabasi_albert_graph(n, 2, seed),
         lambda n, seed: nx.gnm_random_graph(n, 3 * n, seed),

@@ -107,7 +107,7 @@ def compare_proxies(
     if outcomes is not None:
         known = read_outcomes(outcomes, [each.name for each in loaded])
     with engine.running():
-        measured = tuple(measure(each, engine, resamples, seed) for each in loaded)
+        measured = tuple(engine.map(lambda each: measure(each, engine, resamples, seed), loaded))
     table = _stack("dataset", {each.name: each.proxies for each in measured})
     stream = Stream(np, str(seed)).named("outcomes")
     tracked = tuple(track(known[name], table, resamples, stream) for name in known)

@@ -92,10 +92,10 @@ class Batch:
         return groups
 
     def matrices(self, graphs: Array, width: int, weights: Array) -> Array:
-        """A stack of symmetric matrices with a weight for each edge, padded at the top left."""
+        """A stack of symmetric matrices with a weight for each edge, padded with zeros."""
         slot, edges = expand(self.xp, self.edge_starts[graphs], self.edge_counts[graphs])
-        shift = (width - self.starts[graphs + 1])[slot]
-        a, b, values = self.edges.a[edges] + shift, self.edges.b[edges] + shift, weights[edges]
+        first = self.starts[graphs][slot]
+        a, b, values = self.edges.a[edges] - first, self.edges.b[edges] - first, weights[edges]
         stack = self.xp.zeros(len(graphs) * width * width, dtype=weights.dtype)
         stack[(slot * width + a) * width + b] = values
         stack[(slot * width + b) * width + a] = values

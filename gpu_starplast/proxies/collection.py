@@ -15,7 +15,7 @@ from gpu_starplast.numerics.pairs import Pairs
 
 # The exact cycle basis and spectrum of one graph can take time quadratic in its nodes.
 MAX_NODES = 50_000
-# Ten times the largest social collection of TUDataset; the work takes about 100 bytes an edge.
+# Ten times the largest social collection of TUDataset; the work takes up to 200 bytes an edge.
 MAX_EDGES = 2**27
 
 

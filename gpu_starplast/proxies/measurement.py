@@ -14,7 +14,7 @@ from gpu_starplast.proxies.batch import Batch
 from gpu_starplast.proxies.collection import GraphCollection
 from gpu_starplast.proxies.features import PROXIES
 from gpu_starplast.proxies.resampling import CLASS_BITS, bootstrap_margins, permutation_p_values
-from gpu_starplast.proxies.separability import Comparison
+from gpu_starplast.proxies.separability import Comparison, dense_ranks
 from gpu_starplast.proxies.subtrees import SubtreeLabels, wl_exact
 
 MAX_CLASSES = 2**CLASS_BITS
@@ -74,11 +74,13 @@ def measure(
 ) -> CollectionResult:
     names, classes = check_classes(collection)
     batch = Batch(collection, backend)
-    values = [proxy.compute(batch) for proxy in PROXIES.values()]
     subtrees = wl_exact(batch)
+    ranks = backend.map(
+        lambda proxy: dense_ranks(backend.xp, proxy.compute(batch)), PROXIES.values()
+    )
     same_size = np.unique(batch.host_sizes, return_inverse=True)[1]
     plain, fixed = backend.map(
-        lambda strata: _rank(Comparison(backend, classes, strata), values, subtrees),
+        lambda strata: _rank(Comparison(backend, classes, strata), ranks, subtrees),
         [np.zeros_like(classes), same_size],
     )
 
@@ -126,9 +128,10 @@ def measure(
     )
 
 
-def _rank(comparison: Comparison, values: list[Array], subtrees: SubtreeLabels) -> _RankedProxies:
+def _rank(comparison: Comparison, ranks: list[Array], subtrees: SubtreeLabels) -> _RankedProxies:
     labels = comparison.candidate_labels(subtrees)
-    scores = [comparison.scores(rows) for rows in (*values, subtrees.rows(labels))]
+    label_ranks = dense_ranks(comparison.backend.xp, subtrees.rows(labels))
+    scores = [comparison.scores(rows) for rows in (*ranks, label_ranks)]
     sums = [comparison.class_sums(each) for each in scores]
     separability = [comparison.separability(each) for each in sums]
     best = [int(each.argmax()) for each in separability]

@@ -56,14 +56,16 @@ class Comparison:
             self.backend.xp, self.backend.xp.asarray(self.classes), self.counts.shape[1]
         )
 
-    def scores(self, rows: Array) -> Array:
-        """For each row of values, every graph's score within its stratum."""
+    def scores(self, ranks: Array) -> Array:
+        """For each row of `dense_ranks`, every graph's score within its stratum."""
         xp, graphs, sizes = self.backend.xp, len(self.classes), self.counts.sum(axis=1)
-        floors = xp.asarray(self.strata * graphs)
+        # Each stratum's ranks are lifted above the last one's. 32-bit keys sort much faster.
+        kind = np.int32 if len(sizes) * graphs < 2**31 else np.int64
+        floors = xp.asarray((self.strata * graphs).astype(kind))
         middles = xp.asarray((2 * np.cumsum(sizes) - sizes + 1)[self.strata])
-        scores = xp.empty(rows.shape)
-        for part in spans(len(rows), self.backend.batch // graphs):
-            scores[part] = 2 * average_ranks(xp, _dense_ranks(xp, rows[part]) + floors) - middles
+        scores = xp.empty(ranks.shape)
+        for part in spans(len(ranks), self.backend.batch // graphs):
+            scores[part] = 2 * average_ranks(xp, ranks[part] + floors) - middles
         return scores
 
     def class_sums(self, scores: Array) -> NDArray[np.float64]:
@@ -84,7 +86,7 @@ class Comparison:
             sum_ranges(xp, pairs_by_graph[subtrees.graphs], subtrees.bounds)
         )
         first = np.argsort(-upper_bounds, kind="stable")[:TRIAL_LABELS]
-        sums = self.class_sums(self.scores(subtrees.rows(xp.asarray(first))))
+        sums = self.class_sums(self.scores(dense_ranks(xp, subtrees.rows(xp.asarray(first)))))
         kept = upper_bounds >= max(np.abs(sums).sum(axis=1).max(), 1)
         kept[first[0]] = True
         return xp.asarray(np.flatnonzero(kept))
@@ -95,8 +97,8 @@ def membership(xp: Any, classes: Array, count: int) -> Array:
     return (classes[:, None] == xp.arange(count)).astype(np.float64)
 
 
-def _dense_ranks(xp: Any, rows: Array) -> Array:
-    """The dense rank of each value within its row, from 0."""
+def dense_ranks(xp: Any, rows: Array) -> Array:
+    """Each value's rank among the distinct values of its row, from 0. Round-off breaks no tie."""
     order = (xp.argsort(rows, axis=1) + xp.arange(len(rows))[:, None] * rows.shape[1]).ravel()
     ascending = rows.ravel()[order].reshape(rows.shape)
     rounded = xp.rint(ascending * 10.0**DECIMALS)
@@ -104,6 +106,6 @@ def _dense_ranks(xp: Any, rows: Array) -> Array:
     rises[:, 1:] = (rounded[:, 1:] != rounded[:, :-1]) & (
         ascending[:, 1:] - ascending[:, :-1] > ROUND_OFF
     )
-    ranks = xp.empty(rows.size, dtype=np.int64)
+    ranks = xp.empty(rows.size, dtype=np.int32)
     ranks[order] = xp.cumsum(rises, axis=1).ravel()
     return ranks.reshape(rows.shape)

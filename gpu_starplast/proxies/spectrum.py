@@ -8,7 +8,7 @@ four times as long on the collection of bench/proxies.py, and over ten times on 
 import numpy as np
 from numpy.typing import NDArray
 
-from cpu_fallback.lanczos_loops import lanczos_steps
+from cpu_fallback.eigen_loops import BISECTIONS, bisect_largest, lanczos_steps, tridiagonalise
 from cpu_fallback.threads import thread_map
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.errors import StarplastError
@@ -16,7 +16,7 @@ from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.proxies.batch import Batch
 
 EIGENVALUES = 5
-# Beyond this many nodes, Lanczos is quicker than finding every eigenvalue.
+# Beyond this many nodes, Lanczos is quicker than a dense solver.
 MAX_DENSE_NODES = 320
 # Bounds the error of an eigenvalue, well below the 9 decimals that decide ties.
 RESIDUAL = 1e-11
@@ -36,6 +36,8 @@ def spectral(batch: Batch) -> Array:
         stack = batch.matrices(*group, weights)
         diagonal = xp.arange(stack.shape[1])
         stack[:, diagonal, diagonal] = (stack.sum(axis=2) < 0).astype(np.float64)
+        if xp is np:
+            return _by_bisection(stack)
         return xp.linalg.eigvalsh(stack)[:, ::-1][:, :EIGENVALUES]
 
     values = xp.zeros((len(batch), EIGENVALUES))
@@ -49,6 +51,16 @@ def spectral(batch: Batch) -> Array:
         values[xp.asarray(large)] = xp.asarray(_by_lanczos(batch, large, scale))
     # Within the limit on nodes, an eigenvalue this small can only be 0.
     return xp.where(values < RESIDUAL, 0.0, values).T
+
+
+def _by_bisection(stack: NDArray[np.float64]) -> NDArray[np.float64]:
+    matrices, width, _ = stack.shape
+    diagonal, squares = np.empty((2, width, matrices))
+    tridiagonalise(matrices, stack.size * width, stack, diagonal, squares, split=False)
+    values, steps = np.zeros((EIGENVALUES, matrices)), EIGENVALUES * BISECTIONS * diagonal.size
+    with np.errstate(divide="ignore"):
+        bisect_largest(EIGENVALUES, steps, diagonal, squares, values, split=False)
+    return values.T
 
 
 def _by_lanczos(batch: Batch, graphs: NDArray[np.int64], scale: Array) -> NDArray[np.float64]:

@@ -30,7 +30,9 @@ class _File:
 
     @staticmethod
     def of(place: str, data: bytes) -> "_File":
-        return _File(place, data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return _File(place, data)
 
 
 def read_tu(path: Path, *, column: int | None = None) -> GraphCollection:

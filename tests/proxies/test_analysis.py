@@ -14,7 +14,7 @@ from gpu_starplast.dataset.synthetic import planted_organism
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.proxies.features import PROXIES
 from gpu_starplast.proxies.resampling import bootstrap_margins, permutation_p_values
-from gpu_starplast.proxies.separability import Comparison
+from gpu_starplast.proxies.separability import Comparison, dense_ranks
 from gpu_starplast.proxies.tracking import track
 from tests.proxies import references
 from tests.proxies.references import random_graphs, renumbered
@@ -38,6 +38,10 @@ def labelled(seed, classes, count=90):
 def comparison_of(classes, strata=None):
     strata = np.zeros_like(classes) if strata is None else strata
     return Comparison(get_backend("numpy"), classes, strata)
+
+
+def scores_of(comparison, values):
+    return comparison.scores(dense_ranks(np, values))
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -67,7 +71,7 @@ def test_two_classes_give_the_rank_biserial_correlation():
 def test_round_off_never_breaks_a_tie():
     edge = 1.2345678905  # halfway between two values of 9 decimals
     rows = np.array([[edge - 1e-15, edge + 1e-15], [1.0, 1 + 4e-10], [1.0, 1 + 2e-9]])
-    assert comparison_of(np.arange(2)).scores(rows).tolist() == [[0, 0], [0, 0], [-1, 1]]
+    assert scores_of(comparison_of(np.arange(2)), rows).tolist() == [[0, 0], [0, 0], [-1, 1]]
 
 
 def test_renumbering_nodes_changes_no_figure():
@@ -112,7 +116,7 @@ def test_the_best_of_many_noise_components_is_not_significant(classes):
     random, labels = np.random.default_rng(classes), np.arange(60) % classes
     strata = np.arange(60) // 12
     comparison = comparison_of(labels, strata)
-    scores = [comparison.scores(random.random((32, 60)) + strata) for _ in range(200)]
+    scores = [scores_of(comparison, random.random((32, 60)) + strata) for _ in range(200)]
     p_values = permutation_p_values(comparison, scores, 199, Stream(np, "0"))
     assert 0.01 <= (p_values <= 0.05).mean() <= 0.1
     assert 0.4 < p_values.mean() < 0.6
@@ -123,7 +127,7 @@ def test_permutation_p_value_of_one_component_is_mann_and_whitneys():
     values += 0.1 * labels
     comparison = comparison_of(labels)
     (found,) = permutation_p_values(
-        comparison, [comparison.scores(values[None])], 9999, Stream(np, "")
+        comparison, [scores_of(comparison, values[None])], 9999, Stream(np, "")
     )
     exact = mannwhitneyu(values[labels == 0], values[labels == 1], method="exact").pvalue
     assert found == pytest.approx(exact, abs=0.015)
@@ -135,12 +139,12 @@ def test_bootstrap_margin_matches_plain_redrawing(classes):
     values = random.integers(0, 6, 90) + labels
     comparison = comparison_of(labels)
     (found,) = bootstrap_margins(
-        comparison, [comparison.scores(values[None])], 2999, Stream(np, "")
+        comparison, [scores_of(comparison, values[None])], 2999, Stream(np, "")
     )
     redrawn = np.empty((3000, 90))
     for each in range(classes):
         redrawn[:, labels == each] = random.choice(values[labels == each], (3000, 90 // classes))
-    sums = comparison.class_sums(comparison.scores(np.vstack([values, redrawn])))
+    sums = comparison.class_sums(scores_of(comparison, np.vstack([values, redrawn])))
     assert found == pytest.approx(
         np.quantile(comparison.separability(sums - sums[0]), 0.95), rel=0.07
     )
@@ -150,7 +154,7 @@ def test_bootstrap_margin_matches_plain_redrawing(classes):
 def test_intervals_cover_the_truth(shift):
     random, labels = np.random.default_rng(6), np.arange(120) % 2
     comparison, effect = comparison_of(labels), shift * labels * (np.arange(8) == 0)[:, None]
-    scores = [comparison.scores(random.random((8, 120)) + effect) for _ in range(100)]
+    scores = [scores_of(comparison, random.random((8, 120)) + effect) for _ in range(100)]
     best = np.array([comparison.separability(comparison.class_sums(each)).max() for each in scores])
     margins = bootstrap_margins(comparison, scores, 199, Stream(np, "0"))
     assert (abs(best - (1 - (1 - shift) ** 2)) <= margins).mean() >= 0.9

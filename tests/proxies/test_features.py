@@ -84,6 +84,16 @@ def test_cycle_basis_past_its_memory_is_refused(monkeypatch):
         ours("cycle", [nx.cycle_graph(4), nx.gnm_random_graph(400, 1600, seed=2)])
 
 
+@pytest.mark.parametrize("interpreted_steps", [0, 10**9])
+def test_bisection_matches_lapack_compiled_and_interpreted(monkeypatch, interpreted_steps):
+    monkeypatch.setattr(loops, "INTERPRETED_STEPS", interpreted_steps)
+    for name in ("tridiagonalise", "bisect_largest"):
+        monkeypatch.setattr(spectrum, name, loops.Loop(getattr(spectrum, name).function))
+    graphs = [*AWKWARD.values(), *(nx.graph_atlas_g()[1:] if not interpreted_steps else [])]
+    lapack = [references.spectral(graph) for graph in graphs]
+    assert_allclose(ours("spectral", graphs), lapack, rtol=0, atol=1e-13)
+
+
 def test_lanczos_matches_the_dense_solver(monkeypatch, backend):
     monkeypatch.setattr(spectrum, "MAX_DENSE_NODES", 4)
     assert_allclose(ours("spectral", GRAPHS[:70], backend), expected("spectral")[:70], atol=1e-11)
