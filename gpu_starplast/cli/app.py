@@ -1,6 +1,8 @@
 """The commands, and turning errors into messages."""
 
+import errno
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -9,6 +11,8 @@ import typer
 from gpu_starplast import __version__
 from gpu_starplast.cli import answers, building, datasets, doctor, pictures, proxies, queries, sweep
 from gpu_starplast.errors import StarplastError
+
+_WRITE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -59,6 +63,18 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        app(prog_name="gpu-starplast")
+        try:
+            app(prog_name="gpu-starplast")
+        finally:
+            sys.stdout.flush()  # A full disk may show only now.
     except StarplastError as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: Out of memory. Use fewer genes, edges or columns, or a larger machine.")
+    except OSError as error:
+        # Files report their own failures, so one without a name is standard output's.
+        if error.filename or error.errno not in _WRITE_FAILURES:
+            sys.exit(f"Error: {error}")
+        # Python would try to write what is left again as it ends.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(f"Error: Cannot write to standard output: {error.strerror}.")

@@ -16,6 +16,7 @@ _NO_CLASS = (
     r"|singleton|no[ _-]?(ortho)?group|not[ _-](assigned|available|applicable|determined|found))s?"
     r"( *\(.*\))?)$"
 )
+_LOWER_CASE_SHARE = 0.05  # Far more of the fly's symbols than this are plain lower case.
 
 
 def as_text(values: Any) -> pa.Array:
@@ -41,7 +42,7 @@ def _whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def distinct(values: Any) -> tuple[pa.Array, NDArray[np.int32]]:
-    """The distinct texts of a column, "" for a missing one, and each row's place among them."""
+    """The distinct texts of a column, "" for a missing one, and each row's index into them."""
     coded = as_text(values).dictionary_encode()
     texts, places = coded.dictionary.fill_null(""), coded.indices.cast(pa.int32())
     if places.null_count:
@@ -64,6 +65,17 @@ def tidy(texts: pa.Array) -> pa.Array:
     """Plain text, missing where the cell says that it is empty."""
     texts = plain(texts.cast(pa.large_string()))
     return without(texts, matches(texts, EMPTY))
+
+
+def tidy_names(texts: pa.Array) -> pa.Array:
+    """Like `tidy` for gene names. Among lower-case symbols, `na`, `nan` and `nd` are fly genes."""
+    texts = plain(texts.cast(pa.large_string()))
+    empty = matches(texts, EMPTY)
+    if empty.any() and (fly_genes := matches(texts, "^(na|nan|nd)$")).any():
+        others = ~empty & flags(texts.is_valid())
+        if (others & matches(texts, r"^[a-z]+\d*$")).sum() > _LOWER_CASE_SHARE * others.sum():
+            empty &= ~fly_genes
+    return without(texts, empty)
 
 
 def as_classes(values: Any) -> tuple[pa.Array, int]:

@@ -18,11 +18,18 @@ UNKNOWN, AMBIGUOUS = -1, -2
 # Endings that only transcripts have, such as VEuPathDB's -t26_1 and MAKER's -RA. The group stays.
 TRANSCRIPT = r"(?i)(?:-t\d+_\d+|[-.]t\d\d?|[-_:]mRNA(?:-?\d+)?|(\d{4})-R[A-H])(?:-p\d+)?$"
 VERSION = r"(?i)\.\d\d?(-p\d+)?$"  # or an isoform: PF3D7_0100100.1
+# UniProt's sp|ACCESSION|NAME and AlphaFold's AF-ACCESSION-F1-model_v4, with the accession in
+# group 1 or 2. Any isoform number goes too.
+WRAPPED = r"(?i)^>?(?:sp|tr)\|(\w+)(?:-\d+)?\|[^;,|]*$|^AF-(\w+)(?:-\d+)?-F\d+(?:-model\S*)?$"
+ISOFORM = r"(?i)^([OPQ]\d\w{3}\d|[A-NR-Z]\d(?:[A-Z]\w\w\d){1,2})-\d+$"  # UniProt's P04637-2
+TAXON = r"^\d+\.([A-Za-z])"  # STRING's 4932.YAL001C
 # Tried in turn on a name that matches nothing as written: (pattern, what is kept).
 _DECORATIONS = (
     (TRANSCRIPT, r"\1"),
     (VERSION, ""),
-    (r"^\d+\.([A-Za-z])", r"\1"),  # STRING's taxon: 4932.YAL001C
+    (TAXON, r"\1"),
+    (WRAPPED, r"\1\2"),
+    (ISOFORM, r"\1"),
     (r"^.* \((\w+)\)$", r"\1"),  # DepMap's "AKT1 (207)", by its number
     (r" \(\w+\)$", ""),  # and by its symbol
 )
@@ -63,7 +70,7 @@ class Genes:
         An id beats a symbol, which beats an alias. Letter case only settles ties.
         """
         texts, places = distinct(names)
-        # Only the names asked for are hashed, as there are often few.
+        # Exact ids first. The hash table is built on the names asked for, which are often few.
         asked, numbers = pc.index_in(self._ids, texts), np.full(len(texts), UNKNOWN, np.int32)
         numbers[asked.drop_null().to_numpy()] = np.flatnonzero(flags(asked.is_valid()))
         rest = np.flatnonzero(numbers == UNKNOWN)
@@ -71,6 +78,8 @@ class Genes:
             for spelling in _spellings(texts.take(rest)):
                 todo = np.flatnonzero((numbers[rest] == UNKNOWN) & flags(spelling.is_valid()))
                 numbers[rest[todo]] = self._look_up(spelling.take(todo))
+                if (numbers != UNKNOWN).all():
+                    break
         return numbers[places]
 
     def unresolved(self, names: Iterable[str]) -> pd.DataFrame:
@@ -103,6 +112,9 @@ class Genes:
             if not len(todo):
                 break
             wanted = pc.utf8_upper(texts.take(todo)) if folded else texts.take(todo)
+            if len(keys) > 2 * len(wanted):  # Hashing many keys costs more than sifting them.
+                asked = flags(pc.is_in(keys, wanted))
+                keys, genes = keys.filter(asked), genes[asked]
             first = pc.index_in(wanted, keys)
             found = flags(first.is_valid())
             if found.any():

@@ -36,4 +36,4 @@ LAYER_CELLS = Limit(1_000_000_000, "layer-by-edge values", _MERGE)
 COLUMNS = Limit(20_000, "measurement columns", "Average replicates or cells first.")
 VALUES = Limit(250_000_000, "gene-by-column values", "Average replicates or cells first.")
 # A sheet is held in memory whole, at tens of bytes a cell.
-SHEET_CELLS = Limit(50_000_000, "cells in a sheet", "Clear stray far cells, or save it as CSV.")
+SHEET_CELLS = Limit(50_000_000, "cells in its sheets", "Save each table as CSV.")

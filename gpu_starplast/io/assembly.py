@@ -73,8 +73,8 @@ class _Assembly:
     ) -> None:
         for source, layer in self._matching_parts(jobs):
             about = provenance(entry)
-            # Text mining stays literature, whatever kind is given to the whole file.
-            if len(jobs) > 1 and layer.kind == "literature":
+            # Text mining and predictions are no evidence, whatever kind is given to the whole file.
+            if len(jobs) > 1 and layer.kind in ("literature", "derived"):
                 about.pop("kind", None)
             own = self._register(name, source.part if len(jobs) > 1 else "")
             self.layers[own] = replace(layer, name=own, **about)
@@ -82,17 +82,39 @@ class _Assembly:
     def add_table(self, file: TableFile, pool: Executor) -> None:
         jobs = [(sheet, partial(align, sheet, self.genes, pool)) for sheet in file.sheets]
         for _, rows in self._matching_parts(jobs):
-            if file.declared and not (rows.columns or rows.labels):
-                self.notes.append(f"{rows.origin} names genes but has no measurement or label.")
-            elif file.declared and not (rows.columns or rows.group):
-                self.notes.append(f"{rows.origin} adds labels only, as no column is numeric.")
-            if original := self._duplicate_of(rows):
-                self.notes.append(f"{rows.origin} repeats {original.origin}, and is left out.")
-                holders = self._experiments_of(original)
-                for name in (file.name, *file.listing):
-                    self.renamed[name] += holders
-                continue
-            self._add_experiments(file, rows, rows.part if len(jobs) > 1 else "")
+            part = rows.part if len(jobs) > 1 else ""
+            if rows.only_names:
+                self.tables.append(rows)  # for its descriptions
+            elif original := self._duplicate_of(rows):
+                self._add_duplicate(file, rows, original, part)
+            else:
+                if file.declared and not (rows.columns or rows.labels):
+                    self.notes.append(f"{rows.origin} names genes but has no measurement or label.")
+                elif file.declared and not (rows.columns or rows.group):
+                    self.notes.append(f"{rows.origin} adds labels only, as no column is numeric.")
+                self._add_experiments(file, rows, part)
+
+    def _add_duplicate(
+        self, file: TableFile, rows: GeneRows, original: GeneRows, part: str
+    ) -> None:
+        """Let a table's name stand for the one whose numbers it repeats. Its new labels stay."""
+        for name in (file.name, *file.listing):
+            self.renamed[name] += self._experiments_of(original)
+        old = original.labels
+        labels = {n: c for n, c in rows.labels.items() if n not in old or not c.equals(old[n])}
+        outcome = "only its labels are kept" if labels else "is left out"
+        self.notes.append(f"{rows.origin} repeats the numbers of {original.origin}, and {outcome}.")
+        group = rows.group if rows.group in labels else ""
+        rows = replace(rows, columns=[], values=rows.values[:0], labels=labels, group=group)
+        if labels:
+            listing = {
+                name: replace(entry, columns=columns)
+                for name, entry in file.listing.items()
+                if (columns := tuple(each for each in entry.columns or () if each in labels))
+            }
+            self._add_experiments(replace(file, listing=listing), rows, part)
+        else:
+            self.tables.append(rows)  # for its descriptions
 
     def _add_experiments(self, file: TableFile, rows: GeneRows, part: str) -> None:
         present = [*rows.columns, *rows.labels]
@@ -139,7 +161,11 @@ class _Assembly:
         """An earlier table with the very same columns."""
         for other in self.tables:
             alike = rows.columns and other.values.shape == rows.values.shape
-            if alike and np.array_equal(other.values[:], rows.values[:], equal_nan=True):
+            # The first column alone tells nearly all tables apart.
+            if alike and all(
+                np.array_equal(other.values[:end], rows.values[:end], equal_nan=True)
+                for end in (1, None)
+            ):
                 return other
         return None
 

@@ -23,7 +23,9 @@ _BLOCK = 1 << 18  # values put in gene order at a time, so that they stay in the
 def align(rows: GeneRows, genes: Genes, pool: Executor) -> GeneRows:
     """The rows in gene order. Repeated rows give their median, and the labels they agree on."""
     limits.VALUES.check(len(rows.columns) * len(genes), rows.origin)
-    numbers = rows.resolve(genes)
+    numbers = rows.match(genes) if rows.only_names else rows.resolve(genes)
+    if (numbers < 0).all():
+        rows.resolve(genes)  # refuses the file
     named = np.flatnonzero(numbers >= 0)
     counts = np.bincount(numbers[named], minlength=len(genes))
     row_of = np.zeros(len(genes), np.intp)
@@ -52,7 +54,7 @@ def align(rows: GeneRows, genes: Genes, pool: Executor) -> GeneRows:
     if infinite := sum(filled):
         rows.note(f"infinite values, read as their column's extreme: {infinite:,}.")
     ids = as_text(genes.table["id"])
-    if len(repeated):
+    if len(repeated) and not rows.only_names:
         how = " by their median" if rows.columns else ""
         rows.note(
             f"genes on several rows, merged{how}: {(counts > 1).sum():,} "

@@ -35,8 +35,6 @@ _GUIDE = """\
 def holds_edges(path: Path) -> bool:
     """Whether a file is a network rather than a table of genes."""
     opened = open_input(path, "", FormatOptions())
-    if not opened:
-        raise InputError(f"{path.name} holds no edges.")
     table, found = max(opened, key=lambda each: len(each[0]))
     if found:
         return found.holds != "genes"
@@ -100,7 +98,7 @@ def _entries(
     """An entry for each channel or sheet, if all of them could be used."""
     names = [free_name(f"{name}_{each.part}", ()) if len(sources) > 1 else name for each in sources]
     keys = {"data": None} | stated_keys(entry)
-    if not names or not made.issuperset(names):
+    if not names or (len(names) > 1 and not made.issuperset(names)):
         yield name, keys
         return
     for own, source in zip(names, sources, strict=True):

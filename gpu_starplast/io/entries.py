@@ -1,6 +1,7 @@
 """The entries of a manifest, as typed objects, and checking the keys that a user gave for one."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal, TypeVar
@@ -25,6 +26,7 @@ _EXPECTED = {
     "string_type": "text",
     "tuple_type": "a list of text",
     "dict_type": "a table",
+    "bool_type": "true or false",
     **dict.fromkeys(("int_type", "greater_than"), "a whole number above zero"),
     **dict.fromkeys(
         ("float_type", "greater_than_equal", "less_than_equal"), "a number from 0 to 1"
@@ -142,7 +144,7 @@ def checked(kind: type[T], keys: Any, where: str) -> T:
             expected = f"one of {error['ctx']['expected']}"
         else:
             cause = "tuple_type" if error["loc"][1:] else error["type"]
-            expected = _EXPECTED.get(cause, "another value")
+            expected = "a whole number" if key == "skip_rows" else _EXPECTED.get(cause, "different")
         raise InputError(f"{where}: {key} must be {expected}, not {keys[key]!r}.") from None
     if isinstance(entry, Entry):
         _check_combination(entry, set(keys), where)
@@ -155,6 +157,9 @@ def _check_combination(entry: Entry, keys: set[str], where: str) -> None:
     if entry.format is not None and entry.format not in FORMATS:
         hint = suggest(entry.format, FORMATS)
         raise InputError(f"{where}: there is no format {entry.format!r}. {hint}")
+    separator = "," if entry.separator is None else entry.separator
+    if not re.fullmatch(r"(?a)tab|space|[\t !#-/:-@\[-`{-~]", separator):
+        raise InputError(f'{where}: separator must be one mark, such as "," or "\\t", or "space".')
     if isinstance(entry, EdgeOptions) and entry.genes is not None and len(set(entry.genes)) != 2:
         raise InputError(f"{where}: genes must name two columns.")
     if "correlate" in keys or (isinstance(entry, ExperimentEntry) and "path" not in keys):

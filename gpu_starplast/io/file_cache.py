@@ -25,11 +25,14 @@ class FileCache:
         self._digests = {path: pool.submit(_digest, path) for path in paths}
 
     def open(self, name: str, entry: Entry) -> Opened:
-        """An entry's tables and their formats. Each call gets notes of its own to add to."""
+        """An entry's tables and their formats. Each call gets notes and choices of its own."""
         if not isinstance(entry.data, Path):
             return open_input(entry.data, name, entry)
         opened = self._opened[_key(entry)].result()
-        return [(replace(table, notes=list(table.notes)), found) for table, found in opened]
+        return [
+            (replace(table, notes=list(table.notes), choices=dict(table.choices)), found)
+            for table, found in opened
+        ]
 
     def checksums(self) -> dict[str, str]:
         """Each file's SHA-256 by its name, with its folder's where two share a name."""
@@ -43,7 +46,8 @@ class FileCache:
 
 
 def _key(entry: Entry) -> tuple:
-    return (entry.data, entry.format, *(getattr(entry, key.name) for key in fields(FileOptions)))
+    options = (getattr(entry, key.name) for key in fields(FileOptions))
+    return (entry.data, entry.format, entry.gene_columns(), *options)
 
 
 def _digest(path: Path) -> str:

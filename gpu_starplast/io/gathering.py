@@ -11,10 +11,24 @@ from gpu_starplast.dataset.genes import UNKNOWN, Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.entries import PROVENANCE, Entry, ExperimentEntry, LayerEntry, stated_keys
 from gpu_starplast.io.file_cache import FileCache
-from gpu_starplast.io.formats.base.parsed import EdgeList, GeneRows, KnownGenes, ParsedInput
-from gpu_starplast.io.gene_names import GeneCollector, genes_of_files, listed_genes, with_aliases
+from gpu_starplast.io.formats.base.format import Format
+from gpu_starplast.io.formats.base.parsed import (
+    EdgeList,
+    GeneRows,
+    KnownGenes,
+    ParsedInput,
+    examples,
+)
+from gpu_starplast.io.gene_names import GeneCollector, is_names_file, listed_genes, with_names
+from gpu_starplast.io.joining import NAMES_ADVICE, genes_of_files, is_many
 from gpu_starplast.io.manifest import Manifest
-from gpu_starplast.io.readers import choose_part, read_experiment, read_layer
+from gpu_starplast.io.readers import (
+    PLAIN_FORMATS,
+    choose_part,
+    read_aliases,
+    read_experiment,
+    read_layer,
+)
 from gpu_starplast.io.tables.file import stem
 from gpu_starplast.io.tables.headings import ROLES
 
@@ -63,28 +77,57 @@ class _Gathering:
         gene_table, *others = self.tables
 
         @cache
-        def known() -> Genes:
+        def listed() -> Genes:
             # Most edge lists never ask, and so are read while the gene table is being unpacked.
+            if not self._formats(gene_table.name, gene_table.entry):
+                # A plain gene table's columns have only the roles that its entry gives them.
+                keys: dict[str, Any] = dict.fromkeys(ROLES, "") | stated_keys(gene_table.entry)
+                gene_table.entry = ExperimentEntry(**keys)
             self._read_table(gene_table, lambda: None, one_sheet=True)
-            return self._with_aliases(listed_genes(gene_table.sheets[0]))
+            genes = listed_genes(gene_table.sheets[0])
+            for rows in self._read_aliases():
+                genes = with_names(genes, rows)
+                if (lost := rows.match(genes) < 0).any():
+                    unknown = examples(rows.names.filter(lost))
+                    rows.note(f"names of unknown genes, left out: {lost.sum():,} ({unknown}).")
+                self.notes += rows.notes
+            return genes
 
-        self._read_layers(self.entries, known)
-        for table in others:
+        self._read_layers(self.entries, listed)
+        genes = listed()
+
+        def known() -> Genes:
+            return genes
+
+        # A recognised table may be a names file, which the plain ones then need.
+        for table in sorted(others, key=lambda each: not self._formats(each.name, each.entry)):
             self._read_table(table, known)
-        return known()
+            for rows in filter(is_names_file, table.sheets):
+                genes = with_names(genes, rows)
+        if not len(genes.aliases):
+            self._note_unknown_names(genes)
+        return genes
 
     def read_without_gene_table(self) -> Genes:
-        tables, so_far = list(self.tables), GeneCollector()
-        last = {name: e for name, e in self.entries.items() if self._needs_genes(name, e)}
+        tables, aliases, so_far = list(self.tables), self._read_aliases(), GeneCollector()
+        last = {
+            name: entry
+            for name, entry in self.entries.items()
+            if any(each.needs_genes for each in self._formats(name, entry))
+        }
         self._read_layers({n: e for n, e in self.entries.items() if n not in last}, lambda: None)
-        so_far.add(each for parts in self.layers.values() for each in parts)
-        for table in tables:
+        so_far.add([*aliases, *self._edge_lists()])
+        for table in sorted(tables, key=lambda each: not self._formats(each.name, each.entry)):
             self._read_table(table, so_far.genes)
             so_far.add(table.sheets)
         self._read_layers(last, so_far.genes)
         self._refuse_possible_headers(tables)
+        self.tables += [TableFile("aliases", ExperimentEntry(), sheets=[each]) for each in aliases]
         files: list[list[Any]] = [*(table.sheets for table in self.tables), *self.layers.values()]
-        return genes_of_files(files, self._with_aliases, self.notes)
+        return genes_of_files(files, self.notes)
+
+    def _edge_lists(self) -> list[EdgeList]:
+        return [each for parts in self.layers.values() for each in parts]
 
     def _read_table(self, table: TableFile, known: KnownGenes, *, one_sheet: bool = False) -> None:
         listed = tuple(column for entry in table.listing.values() for column in entry.columns or ())
@@ -114,22 +157,24 @@ class _Gathering:
             if groups := [each for each in parts if isinstance(each, GeneRows)]:
                 self.tables.append(TableFile(name, ExperimentEntry(), sheets=groups))
 
-    def _needs_genes(self, name: str, entry: LayerEntry) -> bool:
+    def _formats(self, name: str, entry: Entry) -> list[Format]:
+        """The formats of an entry's file, other than the plain ones."""
         opened = self.cache.open(name, entry) if isinstance(entry.data, Path) else []
-        return any(found and found.needs_genes for _, found in opened)
+        return [found for _, found in opened if found and found not in PLAIN_FORMATS]
 
-    def _with_aliases(self, genes: Genes) -> Genes:
-        for entry in self.aliases:
-            table = max((table for table, _ in self.cache.open("aliases", entry)), key=len)
-            genes = with_aliases(genes, table)
-            self.notes += table.notes
-        return genes
+    def _read_aliases(self) -> list[GeneRows]:
+        return [read_aliases(self.cache.open("aliases", entry)) for entry in self.aliases]
+
+    def _note_unknown_names(self, genes: Genes) -> None:
+        for each in self._edge_lists():
+            if is_many(int((each.match(genes) == UNKNOWN).sum()), len(each.names)):
+                self.notes.append(f"Many names in the layers match no gene. {NAMES_ADVICE}")
 
     def _refuse_possible_headers(self, tables: list[TableFile]) -> None:
         """Headings read as an edge would become two genes. A table can show that they are genes."""
         in_tables = GeneCollector()
         in_tables.add(sheet for table in tables for sheet in table.sheets)
-        for each in (each for parts in self.layers.values() for each in parts):
+        for each in self._edge_lists():
             if each.possible_header and not (
                 (genes := in_tables.genes())
                 and (genes.match(each.possible_header) != UNKNOWN).any()
@@ -137,7 +182,7 @@ class _Gathering:
                 raise InputError(
                     f"{each.origin}: {' and '.join(each.possible_header)} are in its first pair "
                     "only, so they may be headings or genes. Give the file the headings gene_a "
-                    "and gene_b."
+                    "and gene_b; or, in a manifest, set header = true or false."
                 )
 
 
@@ -153,9 +198,7 @@ def _table_files(manifest: Manifest) -> list[TableFile]:
 
     files: dict[tuple[object, ...], TableFile] = {}
     if manifest.genes:
-        # A gene table's columns have only the roles that its entry gives them.
-        keys: dict[str, Any] = dict.fromkeys(ROLES, "") | {"genes_in": "rows"}
-        keys |= stated_keys(manifest.genes)
+        keys: dict[str, Any] = {"genes_in": "rows"} | stated_keys(manifest.genes)
         keys.pop("aliases", None)
         entry = ExperimentEntry(**keys)
         files[location(entry)] = TableFile(default_name(entry), entry)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from gpu_starplast.io.entries import ExperimentEntry, GenesEntry, LayerEntry
+from gpu_starplast.io.entries import ExperimentEntry, GenesEntry, LayerEntry, provenance
 from gpu_starplast.io.formats.starplast import layer_names, nodes_beside
 from gpu_starplast.io.manifest import Manifest, read_manifest, shipped_manifests
 from gpu_starplast.io.tables.file import reading
@@ -45,7 +45,9 @@ def installation_manifest(graph: Path) -> Manifest:
     for kind, columns in others.items():
         experiments[f"other_{kind}"] = ExperimentEntry(kind=kind, columns=tuple(columns))
     layers = {
-        name: replace(organism.layers.get(name, LayerEntry()), data=graph, part=name)
+        name: LayerEntry(
+            data=graph, part=name, **provenance(organism.layers.get(name, LayerEntry()))
+        )
         for name in layer_names(graph)
     }
     known = {*layers, *experiments}

@@ -21,7 +21,7 @@ def make_layer(name: str, edges: EdgeList, genes: Genes) -> Layer:
     a, b = numbers.take(edges.a), numbers.take(edges.b)
     low, high = np.minimum(a, b), np.maximum(a, b, out=b)
     rows = np.flatnonzero((low >= 0) & (low != high))
-    unnamed = int((low < 0).sum())
+    unnamed = int(((low < 0) & (edges.a != edges.b)).sum())
     if not len(rows):
         lost = examples(edges.names.filter(numbers < 0))
         cause = f" These names match no single gene: {lost}." if lost else ""

@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from gpu_starplast.dataset.cells import as_text, distinct, matches, plain, tidy
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.formats.base.ends import gene_columns
+from gpu_starplast.io.formats.base.ends import gene_columns, named_ends
+from gpu_starplast.io.formats.base.first_row import judge_first_row
 from gpu_starplast.io.formats.gene_table import id_column
 from gpu_starplast.io.tables.reading import read_table
 
@@ -15,8 +16,9 @@ from gpu_starplast.io.tables.reading import read_table
 def read_pairs(path: str | Path) -> pd.DataFrame:
     """`gene_a, gene_b` as categories, for every row of a file and in its order."""
     table = read_table(Path(path))
-    pairs = {}
-    for end, column in zip(("gene_a", "gene_b"), gene_columns(table), strict=True):
+    ends = named_ends(table) or gene_columns(table)
+    table, pairs = judge_first_row(table, ends)[0], {}
+    for end, column in zip(("gene_a", "gene_b"), ends, strict=True):
         texts, rows = distinct(table.cells[column])
         names, places = distinct(plain(texts))
         if (blank := matches(names, "^$")[places][rows]).any():

@@ -4,9 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
+
+from gpu_starplast.dataset.cells import distinct
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.entries import LayerEntry
+from gpu_starplast.io.formats.base.declared_tables import grouped
 from gpu_starplast.io.formats.base.format import Format
 from gpu_starplast.io.formats.base.options import EdgeOptions, TableOptions
 from gpu_starplast.io.formats.base.parsed import GeneRows, KnownGenes, ParsedInput, SetList
@@ -15,10 +19,12 @@ from gpu_starplast.io.formats.edge_list import EDGE_LIST, is_matrix
 from gpu_starplast.io.formats.gene_table import GENE_TABLE
 from gpu_starplast.io.formats.registry import Opened
 from gpu_starplast.io.formats.set_table import SET_TABLE, is_set_table, pair_columns
+from gpu_starplast.io.tables import headings
 from gpu_starplast.io.tables.table import RawTable
 from gpu_starplast.names import suggest
 
 P = TypeVar("P", bound=ParsedInput)
+PLAIN_FORMATS = (EDGE_LIST, GENE_TABLE, SET_TABLE)
 _GIVEN_WITH = {
     "edges": "--edges",
     "genes": "--table",
@@ -45,10 +51,12 @@ def read_experiment(opened: Opened, options: TableOptions, known: KnownGenes) ->
     """The gene rows of a table's entry."""
 
     def read(table: RawTable, found: Format) -> list[GeneRows]:
-        parts = () if found.holds == "edges" else found.read(table, options, known)
-        if rows := [each for each in parts if isinstance(each, GeneRows)]:
-            return rows
-        raise _other_use(table, found)
+        if found.holds != "genes" and not found.gives_groups:
+            raise _other_use(table, found)
+        rows = [each for each in found.read(table, options, known) if isinstance(each, GeneRows)]
+        if not all(len(each.names) for each in rows):
+            raise InputError(" ".join([f"{table.origin} names no genes.", *table.notes]))
+        return rows
 
     return _read_each(opened, GENE_TABLE, read)
 
@@ -70,6 +78,29 @@ def read_standard(opened: Opened, options: EdgeOptions, genes: Genes) -> list[Pa
     return _read_each(opened, SET_TABLE, read)
 
 
+def read_aliases(opened: Opened) -> GeneRows:
+    """The names in a names file, or in a plain table of `alias, gene_id`."""
+    table, found = max(opened, key=lambda each: len(each[0]))
+    if found:
+        (rows,) = read_experiment([(table, found)], TableOptions(), lambda: None)
+        return replace(
+            rows, columns=[], values=rows.values[:0], labels={}, group="", is_names_file=True
+        )
+    if table.cells.num_columns < 2:
+        raise InputError(f"{table.origin} needs two columns: alias and gene_id.")
+    alias = table.column("alias(es)?|synonyms?") or table.names[0]
+    others = [name for name in table.names if name != alias]
+    ids, codes = distinct(table.text(next(iter(headings.ranked(others, headings.ID)), others[0])))
+    return GeneRows(
+        origin=table.origin,
+        names=ids,
+        synonyms=grouped(table.text(alias), codes, len(ids)),
+        values=np.empty((0, len(ids)), np.float32),
+        is_names_file=True,
+        notes=table.notes,
+    )
+
+
 def choose_part(name: str, parts: list[P], wanted: str | None) -> list[P]:
     """The channel or sheet that an entry's `part` names, or all of them."""
     chosen = [each for each in parts if wanted in (None, each.part)]
@@ -82,7 +113,7 @@ def choose_part(name: str, parts: list[P], wanted: str | None) -> list[P]:
 def _other_use(table: RawTable, found: Format) -> InputError:
     return InputError(
         f"{table.origin.partition(', ')[0]} holds {found.holds} ({found.title}). "
-        f"Give it with {_GIVEN_WITH[found.holds]}."
+        f"Give it with {_GIVEN_WITH[found.holds]}; or set format in a manifest."
     )
 
 
@@ -101,8 +132,14 @@ def _read_each(
         except InputError as error:
             failures.append(error)
             continue
+        named = [f"{table.origin.partition(', ')[0]}: read as {found.title}."]
         for each in new:
-            each.notes = table.notes + each.notes
+            each.notes = named * (found not in PLAIN_FORMATS) + table.notes + each.notes
+            each.choices = (
+                ({} if found in PLAIN_FORMATS else {"format": found.name})
+                | table.choices
+                | each.choices
+            )
             if each.part:
                 each.choices = {**each.choices, "part": each.part}
             if table.sheet:

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 
 import gpu_starplast as gs
+from gpu_starplast.io.drafting import draft_manifest
 
 
 def clean_rows(kind, rng):
@@ -247,3 +248,14 @@ def test_text_is_read_in_its_own_encoding(write, encoding, word):
     path = write("t.csv", f"gene,product,x\nG1,a {word},1\nG2,b,2\n".encode(encoding))
     read = gs.load_dataset(tables=[path]).genes.table["description"][0]
     assert read == unicodedata.normalize("NFKC", f"a {word}")
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_choices_that_init_writes_down_read_the_same(write, tmp_path, assert_same, form):
+    rng = random.Random(form)
+    for kind in ("edges", "tables"):
+        path = write("saved.dat", FORMS[form](*clean_rows(kind, rng)))
+        files = {"edges": [], "tables": [], kind: [path]}
+        drafted, _ = draft_manifest(tmp_path, dataset=None, known=[], **files)
+        assert "parquet" in form or "decimal = " in drafted
+        assert_same(gs.load_dataset(write("dataset.toml", drafted)), gs.load_dataset(**files))

@@ -184,3 +184,9 @@ def test_init_and_check_take_a_standard(write, tmp_path):
         shown = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
     assert "my_sets\tstandard\tstandard\t2" in shown.stdout
     assert sets_of(gs.load_dataset(manifest), "my_sets") == {"s": ["A1", "C1"]}
+
+
+def test_a_set_named_in_words_is_no_title(organism, write):
+    names = ["The first set"] * 2 + ["ribosome"] * 6 + ["The last set"] * 2
+    data = organism(known=[write("k.tsv", [*zip(names, IDS, strict=False)], "\t")])
+    assert data.standards["k"].sizes.tolist() == [2, 2, 6]

@@ -57,8 +57,19 @@ def _read(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[Edge
     return split_by_type(
         edges,
         rows,
-        rows_matching(table.cells[table.find("Experimental System Type")], "(?i)genetic"),
+        {
+            "genetic": rows_matching(
+                table.cells[table.find("Experimental System Type")], "(?i)genetic"
+            )
+        },
     )
 
 
-BIOGRID = Format(name="biogrid", title="BioGRID", holds="edges", recognises=_recognises, read=_read)
+BIOGRID = Format(
+    name="biogrid",
+    title="BioGRID",
+    holds="edges",
+    recognises=_recognises,
+    read=_read,
+    needs_genes=True,
+)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +13,14 @@ from gpu_starplast.dataset import limits
 from gpu_starplast.dataset.cells import as_text, distinct, flags, matches, tidy
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.formats.base.ends import named_ends
+from gpu_starplast.io.formats.base.decoys import without_decoys
+from gpu_starplast.io.formats.base.ends import instead_of_names, named_ends
 from gpu_starplast.io.formats.base.format import Format
 from gpu_starplast.io.formats.base.long_tables import widened
+from gpu_starplast.io.formats.base.measurements import numeric_columns
 from gpu_starplast.io.formats.base.options import TableOptions
-from gpu_starplast.io.formats.base.parsed import GeneRows, KnownGenes, StoredColumns
+from gpu_starplast.io.formats.base.parsed import GeneRows, KnownGenes, ParsedInput
 from gpu_starplast.io.tables import headings
-from gpu_starplast.io.tables.numbers import as_numbers, is_numeric
 from gpu_starplast.io.tables.table import RawTable, is_unnamed, unique_names
 
 _SYMBOL_AND_ID = r"^(\S+) \((\w+)\)$"  # DepMap's "AKT1 (207)"
@@ -35,19 +37,23 @@ def read_gene_table(table: RawTable, options: TableOptions, known: KnownGenes) -
         return [_transposed(table)]
     wanted = {table.find(name): name for name in options.columns or ()}
     roles, known_by_symbol = _roles(table, options, genes, wanted)
+    table = without_decoys(table, [roles["id"]])
     naming = {roles["id"], roles["symbol"], roles["description"]} - {roles["group"]}
     texts = {roles["group"], *map(table.find, options.labels or ()), *table.classes}
     texts.update(headings.ranked(table.names, [headings.CLASS]))
     others = [name for name in table.names if name not in naming]
-    others = [n for n in others if n in wanted or n in texts or not _is_bookkeeping(table, n)]
-    columns, values = _measurements(table, [name for name in others if name not in texts])
+    unused = {n for n in others if n not in wanted and n not in texts and _is_bookkeeping(table, n)}
+    if named := sorted(name for name in unused if not is_unnamed(name)):
+        table.note(f"columns of ids, which measure nothing, left out: {', '.join(named[:5])}.")
+    others = [name for name in others if name not in unused]
+    columns, values = numeric_columns(table, [name for name in others if name not in texts])
     numeric = set(columns)
     rows = _named(
         table,
-        _decoded(table, roles["id"]),
-        symbols=(symbols := _decoded(table, roles["symbol"])),
+        _text_of(table, roles["id"]),
+        symbols=(symbols := _text_of(table, roles["symbol"])),
         aliases=(symbols,) if known_by_symbol else (),
-        descriptions=_decoded(table, roles["description"]),
+        descriptions=_text_of(table, roles["description"]),
         columns=[wanted.get(name, name) for name in columns],
         values=values,
         labels={wanted.get(n, n): as_text(table.cells[n]) for n in others if n not in numeric},
@@ -82,7 +88,7 @@ def _roles(
         return roles, False
     if best == roles["symbol"]:
         # Where symbols repeat, the ids are those of probes or isoforms and not of genes.
-        symbols = tidy(_decoded(table, best)).drop_null()
+        symbols = tidy(_text_of(table, best)).drop_null()
         if options.id or len(pc.unique(symbols)) > _DISTINCT_SYMBOLS * len(symbols):
             return roles, True
     table.note(f"genes are named by column {best}, as few in column {roles['id']} are known.")
@@ -104,7 +110,7 @@ def _refuse_edges(table: RawTable) -> None:
 def _refuse_side_by_side(table: RawTable, ids: str) -> None:
     """The right-hand table's values would go to the left-hand table's genes."""
     if (twin := f"{ids}_2") in table.names:
-        differ = flags(pc.not_equal(*(tidy(_decoded(table, name)) for name in (ids, twin))))
+        differ = flags(pc.not_equal(*(tidy(_text_of(table, name)) for name in (ids, twin))))
         if differ.any():
             raise InputError(
                 f"{table.origin}, {table.locate(int(differ.argmax()))}: two columns headed {ids} "
@@ -117,19 +123,31 @@ def id_column(table: RawTable, known: Genes | None = None) -> str:
     first = table.names[:_CANDIDATE_COLUMNS]
     named = headings.ranked(table.names[: 10 * _CANDIDATE_COLUMNS], headings.ID)
     texts = [name for name in first if not table.holds_numbers(name)]
-    texts.sort(key=lambda name: -_likeness_to_ids(table.cells[name]))
+    texts.sort(key=lambda name: not _looks_like_ids(table.cells[name]))
     row_names = [name for name in texts[:1] if name == first[0] and is_unnamed(name)]
     candidates = list(
         dict.fromkeys(headings.ranked(named, headings.ID[:-1]) + row_names + named + texts)
     )
-    if not candidates:
-        measured = not is_unnamed(first[0]) and not headings.means(first[0], headings.IDENTIFIER)
-        if measured or (table.numbers(first[0]).values % 1 > 0).any():
-            raise InputError(
-                f"{table.origin} has no column of gene names. Call it, or a frame's index, gene_id."
-            )
-        return first[0]
-    return _best_known(table, candidates, known)
+    if not candidates and (is_unnamed(first[0]) or headings.means(first[0], headings.IDENTIFIER)):
+        values = table.numbers(first[0]).values
+        candidates = [] if (np.modf(values)[0] != 0)[np.isfinite(values)].any() else first[:1]
+    rejected = {name: what for name in candidates if (what := _instead_of_ids(table, name))}
+    if usable := [name for name in candidates if name not in rejected]:
+        return _best_known(table, usable, known)
+    causes = "".join(f"Column {name} holds {what}. " for name, what in list(rejected.items())[:2])
+    raise InputError(
+        f"{table.origin} has no column of gene names. {causes}"
+        "Call it, or a frame's index, gene_id; or set id in a manifest."
+    )
+
+
+def _instead_of_ids(table: RawTable, name: str) -> str:
+    """What a column holds, if it is plainly not gene names. A heading like gene_id is believed."""
+    if headings.ranked([name], headings.ID[:1]):
+        return ""
+    if len(table) > 2 and not headings.ranked([name], headings.ID[:2]) and table.counts_rows(name):
+        return "row numbers"
+    return instead_of_names(table, name)
 
 
 def _best_known(table: RawTable, candidates: list[str], known: Genes | None) -> str:
@@ -144,13 +162,13 @@ def _best_known(table: RawTable, candidates: list[str], known: Genes | None) -> 
     return best if mostly_known and max(found) > 2 * found[0] and not usual_known else candidates[0]
 
 
-def _likeness_to_ids(column: pa.ChunkedArray) -> bool:
+def _looks_like_ids(column: pa.ChunkedArray) -> bool:
     texts = tidy(distinct(column)[0])
     return bool(2 * matches(texts, rf"^\S+$|{_SYMBOL_AND_ID}").sum() > len(column))
 
 
 def _count_known(names: pa.ChunkedArray | Sequence[str], known: Genes) -> int:
-    return int((known.match(distinct(names)[0]) >= 0).sum())
+    return int((ParsedInput(origin="", names=distinct(names)[0]).match(known) >= 0).sum())
 
 
 def _orientation(table: RawTable, options: TableOptions, known: Genes | None) -> str:
@@ -163,8 +181,12 @@ def _orientation(table: RawTable, options: TableOptions, known: Genes | None) ->
         return "columns"
     if known is not None:
         across = _count_known(heads, known)
-        down = _count_known(table.cells[id_column(table, known)], known) if across else 0
-        return "columns" if across > down else "rows"
+        texts = (n for n in table.names[:_CANDIDATE_COLUMNS] if not table.holds_numbers(n))
+        columns = chain(table.names[:1], table.columns(*headings.ID), texts)
+        down = (_count_known(table.cells[name], known) for name in columns)
+        if across and all(across > each for each in down):
+            return "columns"
+        return "rows"
     says_samples = headings.ranked(table.names[:1], headings.SAMPLE)
     return "columns" if says_samples and not headings.ranked(table.names, headings.ID) else "rows"
 
@@ -175,12 +197,12 @@ def _transposed(table: RawTable) -> GeneRows:
     names = table.names
     texts = (name for name in (names[0], names[-1]) if not table.holds_numbers(name))
     sample = next(texts, names[0])
-    genes, values = _measurements(table, [name for name in names if name != sample], across=True)
+    genes, values = numeric_columns(table, [name for name in names if name != sample], across=True)
     if skipped := len(names) - 1 - len(genes):
         table.note(f"text columns beside the genes, left out: {skipped:,}.")
     present = set(genes)  # the second column of a gene was named NAME_2 to tell it from the first
     genes = [stem if (stem := re.sub(r"_\d+$", "", name)) in present else name for name in genes]
-    samples = tidy(_decoded(table, sample)).fill_null("")
+    samples = tidy(_text_of(table, sample)).fill_null("")
     order = pc.sort_indices(samples).to_numpy()
     return _named(
         table,
@@ -201,7 +223,7 @@ def _named(table: RawTable, names: pa.Array, **fields: object) -> GeneRows:
     return rows
 
 
-def _decoded(table: RawTable, name: str) -> pa.Array | None:
+def _text_of(table: RawTable, name: str) -> pa.Array | None:
     return as_text(table.cells[name]).cast(pa.large_string()) if name else None
 
 
@@ -210,36 +232,6 @@ def _is_bookkeeping(table: RawTable, name: str) -> bool:
     if is_unnamed(name):
         return table.cells[name].null_count == len(table)
     return headings.means(name, headings.IDENTIFIER) and table.holds_numbers(name)
-
-
-def _measurements(
-    table: RawTable, names: list[str], *, across: bool = False
-) -> tuple[list[str], StoredColumns]:
-    """The numeric columns among these, and their values."""
-    (limits.GENES if across else limits.COLUMNS).check(len(names), table.origin)
-    limits.VALUES.check(len(names) * len(table), table.origin)
-    columns = dict(zip(table.names, table.cells.columns, strict=True))
-    found, text_rows, mixed = {}, {}, []
-    for name in names:
-        if is_numeric((column := columns[name]).type):
-            found[name] = column
-            continue
-        numbers = as_numbers(column, table.decimal)
-        if numbers.is_numeric:
-            found[name], text_rows[name] = pa.chunked_array([numbers.values]), numbers.text_rows
-        elif 9 * (~np.isnan(numbers.values)).sum() > len(numbers.text_rows):
-            mixed.append(name)
-    table.note_text_cells(text_rows, "missing")
-    if mixed:
-        table.note(f"columns with more text than numbers, read as labels: {', '.join(mixed[:5])}.")
-    narrow = all(column.type == pa.float32() for column in found.values())
-    kind = pa.float32() if narrow else pa.float64()
-    chunks = [
-        chunk
-        for column in found.values()
-        for chunk in (column if column.type == kind else column.cast(kind, safe=False)).chunks
-    ]
-    return list(found), StoredColumns(pa.chunked_array(chunks, kind), (len(found), len(table)))
 
 
 GENE_TABLE = Format(name="table", title="a table of genes", holds="genes", read=read_gene_table)

@@ -29,6 +29,7 @@ from gpu_starplast.io.tables.table import RawTable
 
 # PSI-MITAB's columns by their standard places, from 0. The second interactor's follows the first's.
 _ID, _OTHER_IDS, _ALIASES, _TAXON, _TYPE, _CONFIDENCE, _NEGATIVE = 0, 2, 4, 9, 11, 14, 35
+_METHOD, _INTERACTOR_TYPE = 6, 20
 _HEADINGS = {
     **{
         first + side: f"({field})(interactor)?{end}"
@@ -37,9 +38,11 @@ _HEADINGS = {
             (_OTHER_IDS, "alt(ids?)?|alternativeidentifiers?(for)?"),
             (_ALIASES, "alias(es)?(for)?"),
             (_TAXON, "tax(id)?|ncbitaxonomyidentifier(for)?"),
+            (_INTERACTOR_TYPE, "(interactor)?types?"),
         )
         for side, end in enumerate("ab")
     },
+    _METHOD: "(interaction)?detectionmethods?",
     _TYPE: "interactiontypes?",
     _CONFIDENCE: "confidence(values?|scores?)?",
     _NEGATIVE: "negative",
@@ -54,8 +57,18 @@ _TYPICAL_CELLS = {
 }
 _NOT_IDS = rf"{_TAXID}|MI:\d|pubmed:|score:"
 _SAMPLED = 100  # rows: every record has the same fields
-_GENETIC = "(?i)genetic|synthetic|suppress|phenotypic"
-_NOT_GENES = "(?i)^(chebi|chembl|drugbank|complex ?portal)[^:]*:"
+_GENETIC = (
+    r"(?i)genetic|synthetic|suppress|phenotypic|dosage|epistas"
+    r"|MI:(0208|079[4-9]|080[0-2]|093[0-7]|236[89]|23[7-9]\d|240[0-2])"
+)
+_FUNCTIONAL = r"(?i)functional association|causal|regulates|MI:(2286|223[3-9]|224\d)"
+_PREDICTED = r"(?i)predict|text mining|interolog|MI:(1110|0063|0064|0087|0110)"
+_NOT_GENE_PRODUCTS = (
+    r"(?i)molecule|complex|phenotype|stimulus|saccharide|family"
+    r"|MI:(0328|031[45]|226[01]|0904|1304)"
+)
+_ALIAS = r':"?((?:[^|:("]|\([^|:()"]*\))+?)"?'  # The fly's l(2)gl has brackets.
+_NOT_GENES = "(?i)^(chebi|chembl|drugbank|pubchem|complex ?portal)[^:]*:"
 
 
 def _recognises(table: RawTable) -> bool:
@@ -107,7 +120,7 @@ def _mitab_columns(table: RawTable) -> list[pa.ChunkedArray]:
 
 
 def _read(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[EdgeList]:
-    """The physical and the genetic interactions that were found, weighted by MIscore if given."""
+    """The interactions that were found, by type, weighted by MIscore if given."""
     columns = _mitab_columns(table)
     # Isoforms and chains, as in Q07817-1 and P05067-PRO_0000000092, belong to their gene.
     accession = extractor(r'^[^:|]*:"?([^|("]*?)(?:-\d\d?|-PRO_\d+)?(?:[|("]|$)')
@@ -115,14 +128,16 @@ def _read(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[Edge
     locus, symbols, gene_id = (
         interactor_field(edges, columns[first : first + 2], extractor(pattern))
         for first, pattern in (
-            (_ALIASES, r':"?([^|:("]+)"?\((?:locus|orf) name\)'),
-            (_ALIASES, r':"?([^|:("]+)"?\(gene name\)'),
+            (_ALIASES, _ALIAS + r"\((?:locus|orf) name\)"),
+            (_ALIASES, _ALIAS + r"\(gene name\)"),
             (_OTHER_IDS, r"(?:ensembl|locuslink):([^|(]+)"),
         )
     )
     edges = replace(edges, symbols=symbols, aliases=(locus, gene_id, symbols))
     rows = np.ones(len(table), bool)
     others = rows_matching(columns[_ID], _NOT_GENES) | rows_matching(columns[_ID + 1], _NOT_GENES)
+    for column in columns[_INTERACTOR_TYPE : _INTERACTOR_TYPE + 2]:
+        others |= rows_matching(column, _NOT_GENE_PRODUCTS)
     negative = rows_matching(columns[_NEGATIVE], r"(?i)^\s*true")
     for unwanted, what in ((negative, "negative results"), (others, "rows with a non-gene")):
         if unwanted.any():
@@ -137,7 +152,20 @@ def _read(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[Edge
     scores = extractor(r"miscore:(\d+\.?\d*)")(texts).cast(pa.float64())
     if scores.null_count < len(scores):
         edges.weights = scores.fill_null(pc.min(scores)).to_numpy()[places]
-    return split_by_type(edges, rows, rows_matching(columns[_TYPE], _GENETIC))
+    types = {
+        "predicted": rows_matching(columns[_TYPE], _PREDICTED)
+        | rows_matching(columns[_METHOD], _PREDICTED),
+        "genetic": rows_matching(columns[_TYPE], _GENETIC),
+        "functional": rows_matching(columns[_TYPE], _FUNCTIONAL),
+    }
+    return split_by_type(edges, rows, types)
 
 
-MITAB = Format(name="mitab", title="PSI-MITAB", holds="edges", recognises=_recognises, read=_read)
+MITAB = Format(
+    name="mitab",
+    title="PSI-MITAB",
+    holds="edges",
+    recognises=_recognises,
+    read=_read,
+    needs_genes=True,
+)

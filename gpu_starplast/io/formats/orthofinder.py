@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpu_starplast.dataset.cells import as_text, flags, matches, tidy
+from gpu_starplast.errors import InputError
 from gpu_starplast.io.formats.base.format import Format
 from gpu_starplast.io.formats.base.options import FormatOptions
 from gpu_starplast.io.formats.base.parsed import (
@@ -50,6 +51,8 @@ def _read(table: RawTable, options: FormatOptions, known: KnownGenes) -> list[Pa
     species = sorted(_species(table))  # capitals first, as OrthoFinder orders them
     if options.species is not None:
         species = [table.find(options.species)]
+    if not species:
+        raise InputError(f"{table.origin} has no column of a species' genes.")
     lists = {name: pc.split_pattern(_plain_column(table, name), ",") for name in species}
     chosen = species[0]
     if len(species) > 1 and (genes := known()):
@@ -83,4 +86,5 @@ ORTHOFINDER = Format(
     recognises=_recognises,
     read=_read,
     needs_genes=True,
+    gives_groups=True,
 )

@@ -15,7 +15,7 @@ from gpu_starplast.io.tables.file import File
 from gpu_starplast.io.tables.layout import COMMENT
 from gpu_starplast.io.tables.table import RawTable
 
-_MOST_TYPES = 30  # twice Pathway Commons'; more means that the middle column holds something else
+MOST_TYPES = 30  # twice Pathway Commons'; more means that the middle column holds something else
 
 
 def _load(file: File, origin: str) -> list[RawTable]:
@@ -35,9 +35,9 @@ def _load(file: File, origin: str) -> list[RawTable]:
             sources += [row[0]] * (len(row) - 2)
             targets += row[2:]
             limits.ROWS.check(count := count + len(row) - 2, origin)
-            if len(ends) > _MOST_TYPES:
+            if len(ends) > MOST_TYPES:
                 raise InputError(
-                    f"{origin}, line {line}: over {_MOST_TYPES} types of edge in the middle "
+                    f"{origin}, line {line}: over {MOST_TYPES} types of edge in the middle "
                     'column. If it is a plain edge list, rename it or set format = "edges".'
                 )
     notes = [f"{origin}: lines with a node and no edge, left out: {lone:,}."] if lone else []

@@ -1,4 +1,7 @@
-"""STRING's links files and web exports: a layer for each channel of evidence."""
+"""STRING's links files, web exports and API: a layer for each channel of evidence."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -6,29 +9,36 @@ from numpy.typing import NDArray
 
 from gpu_starplast.dataset.dataset import Kind
 from gpu_starplast.errors import InputError
+from gpu_starplast.io.formats.base.declared_networks import pairs_of
 from gpu_starplast.io.formats.base.ends import gene_columns
 from gpu_starplast.io.formats.base.format import Format
 from gpu_starplast.io.formats.base.options import EdgeOptions
 from gpu_starplast.io.formats.base.parsed import EdgeList, KnownGenes, shared_names
-from gpu_starplast.io.tables import headings
 from gpu_starplast.io.tables.table import RawTable
 
-# Each channel's kind, and its columns in the detailed file, the full file and the web export.
+# Each channel's kind, and its columns in the links files, the web export and the API's table.
 _CHANNELS: dict[str, tuple[Kind, str]] = {
-    "neighborhood": ("measured", "neighborhood(transferred|onchromosome)?"),
-    "fusion": ("measured", "(gene)?fusion"),
-    "cooccurrence": ("measured", "(phylogenetic)?cooccurr?ence"),
-    "coexpression": ("measured", "coexpression(transferred)?"),
-    "experiments": ("measured", "experiment(al|s|stransferred|allydeterminedinteraction)"),
-    "database": ("annotation", "database(transferred|annotated)?"),
-    "textmining": ("literature", "(automated)?textmining(transferred)?"),
+    "neighborhood": ("measured", "neighborhood(transferred|onchromosome)?|nscore"),
+    "fusion": ("measured", "(gene)?fusion|fscore"),
+    "cooccurrence": ("measured", "(phylogenetic)?cooccurr?ence|pscore"),
+    "coexpression": ("measured", "coexpression(transferred)?|ascore"),
+    "experiments": ("measured", "experiment(al|s|stransferred|allydeterminedinteraction)|escore"),
+    "database": ("annotation", "database(s|transferred|annotated)?|dscore"),
+    "textmining": ("literature", "(automated)?textmining(transferred)?|tscore"),
 }
+_APP = "(stringdb)?"  # Cytoscape's stringApp puts this before each heading.
+_API_ENDS = (("preferrednamea", "preferrednameb"), ("stringida", "stringidb"))
 _PRIOR = 0.041  # STRING's chance that two random proteins interact, which every score includes
 
 
 def _recognises(table: RawTable) -> bool:
-    keys = set(map(headings.key, table.names[:50]))
-    return "combinedscore" in keys and not keys.isdisjoint(("protein1", "node1", "textmining"))
+    from_api = table.has("stringida|preferrednamea", "[edt]score")
+    return from_api or table.has("combinedscore", "protein1|node1|textmining")
+
+
+def has_channels(table: RawTable) -> bool:
+    """Whether a table of pairs has STRING's text mining among its scores."""
+    return table.has(f"{_APP}textmining")
 
 
 def _read(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[EdgeList]:
@@ -36,7 +46,7 @@ def _read(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[Edge
     channels = {
         name: (kind, columns)
         for name, (kind, pattern) in _CHANNELS.items()
-        if (columns := headings.ranked(table.names, [pattern]))
+        if (columns := table.columns(f"{_APP}({pattern})"))
     }
     if not channels:
         raise InputError(
@@ -44,8 +54,16 @@ def _read(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[Edge
             "evidence. Download the protein.links.detailed file; or, to use the score anyway, "
             'set format = "edges" in a manifest.'
         )
-    names, a, b = shared_names(*(table.cells[name] for name in gene_columns(table)))
-    names = pc.replace_substring_regex(names, r"^\s*\d+\.(\S*[A-Za-z])", r"\1")
+    kinds = [[table.column(a), table.column(b)] for a, b in _API_ENDS if table.has(a, b)]
+    if kinds and not options.genes:
+        edges = pairs_of(table, kinds)
+    else:
+        ends = map(table.find, options.genes or gene_columns(table))
+        written, a, b = shared_names(*(table.cells[name] for name in ends))
+        names = pc.replace_substring_regex(written, r"^\s*\d+\.(\S*[A-Za-z])", r"\1")
+        # A gene table may have the ids as STRING writes them, with their taxon.
+        aliases = (written,) if known() else ()
+        edges = EdgeList(origin=table.origin, names=names, aliases=aliases, a=a, b=b)
     layers, empty = [], []
     for part, (kind, columns) in channels.items():
         scores = _scores(table, columns)
@@ -53,19 +71,16 @@ def _read(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[Edge
         if not len(rows):
             empty.append(part)
             continue
-        origin = f"{table.origin}, {part}"
+        channel: dict[str, Any] = {
+            "origin": f"{table.origin}, {part}",
+            "part": part,
+            "kind": kind,
+            "notes": [],
+        }
         layers.append(
-            EdgeList(
-                origin=origin,
-                names=names,
-                a=a[rows],
-                b=b[rows],
-                weights=scores[rows],
-                part=part,
-                kind=kind,
-            )
+            replace(edges, a=edges.a[rows], b=edges.b[rows], weights=scores[rows], **channel)
         )
-    unused = [*headings.ranked(table.names, ["combinedscore|homology"])]
+    unused = table.columns(f"{_APP}(combinedscore|score|homology)")
     table.note(f"not layers: {', '.join(unused + [f'{part} (empty)' for part in empty])}.")
     return layers
 

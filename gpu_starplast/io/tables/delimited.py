@@ -5,42 +5,40 @@ import io
 import re
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from gpu_starplast.dataset import limits
-from gpu_starplast.dataset.cells import as_text, distinct, flags, matches, plain
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.tables import headings
+from gpu_starplast.io.tables.cleaning import clean_table
 from gpu_starplast.io.tables.file import File
 from gpu_starplast.io.tables.layout import COMMENT, JUDGED_COLUMNS, Layout, Row, trimmed
-from gpu_starplast.io.tables.numbers import decimal_mark, showing
-from gpu_starplast.io.tables.table import RawTable, unique_names
+from gpu_starplast.io.tables.table import FileOptions, RawTable
 
 Rows = Callable[[], Iterator[tuple[int, Row]]]  # each row with its line number, from the top
 _HEAD_ROWS = 200  # room for a long title block, and as many rows of data after it
 _HEAD_CELLS = 500_000  # fewer rows will do when they are wide
-_REPEATS = 10_000  # of the header, in files joined end to end
-_FOOT_ROWS = 30  # the longest block of footnotes
-_QUOTED_OR_DECIMAL = re.compile(r'"[^"]*"|(?<=[\t; ])-?[\d.]+,\d+([eE][-+]?\d+)?(?=[\t; ]|$)')
-_STRAY_COMMAS = 3  # distinct cells that may look like decimal commas and be none
+SEPARATOR_NAMES = {"tab": "\t", "space": " "}
+# Quoted text, numbers with a decimal comma, and UniProt's sp|ACCESSION|NAME.
+_NOT_SEPARATING = re.compile(
+    r'"[^"]*"|(?<=[\t; ])-?[\d.]+,\d+([eE][-+]?\d+)?(?=[\t; ]|$)|\b(sp|tr)\|[\w-]+\|'
+)
+_LONGEST_CELL = 1 << 24
 
 
-def read_delimited(file: File) -> RawTable:
+def read_delimited(file: File, options: FileOptions) -> RawTable:
     """The table in a text file, whatever its separator and encoding."""
-    origin, line_count = file.path.name, file.count_lines()
-    separator = _separator(file)
-    rows = partial(split_rows, file, separator)
+    origin, line_count, skipped = file.path.name, file.count_lines(), options.skip_rows or 0
+    separator = SEPARATOR_NAMES.get(options.separator or "", options.separator)
+    separator = separator or _separator(file, skipped)
+    rows = partial(split_rows, file, separator, skipped)
     head = _head(rows)
-    layout = _layout(head, origin, separator)
+    layout = _layout(head, origin, separator, options)
     limits.CELLS.check(line_count * layout.width, origin)
     data = head[layout.start :]
     if data and file.encoding == "utf-8-sig":
@@ -51,29 +49,39 @@ def read_delimited(file: File) -> RawTable:
             cells = _parse(stream, layout, fields, separator, skip=first - 1)
             beyond = cells.columns[layout.width :]
             if len(cells) == line_count - first + 1 and all(c.null_count == len(c) for c in beyond):
-                return _finish(cells, range(first, line_count + 1), layout, origin)
-    return _squared(rows, layout, origin)
+                return clean_table(
+                    cells, range(first, line_count + 1), head, layout, origin, options
+                )
+    return clean_table(*_squared(rows, layout, origin), head, layout, origin, options)
 
 
-def read_rows(rows: Rows, origin: str) -> RawTable:
+def read_rows(rows: Rows, origin: str, options: FileOptions) -> RawTable:
     """The table among a sheet's rows."""
-    return _squared(rows, _layout(_head(rows), origin, ""), origin)
+
+    def rest() -> Iterator[tuple[int, Row]]:
+        return islice(rows(), options.skip_rows, None)
+
+    head = _head(rest)
+    layout = _layout(head, origin, "", options)
+    return clean_table(*_squared(rest, layout, origin), head, layout, origin, options)
 
 
-def split_rows(file: File, separator: str = "") -> Iterator[tuple[int, Row]]:
+def split_rows(file: File, separator: str, skipped: int = 0) -> Iterator[tuple[int, Row]]:
     """The cells of each row of a text file, with the line on which it starts."""
-    separator, line = separator or _separator(file), 1
-    with file.text() as text:
+    line = skipped + 1
+    with file.text() as whole:
+        text = islice(whole, skipped, None)
         spaced = (each.replace("\t", " ").replace("\xa0", " ").lstrip(" ") for each in text)
+        csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         reader = csv.reader(
             spaced if separator == " " else text, delimiter=separator, skipinitialspace=True
         )
         try:
             for row in reader:
-                if reader.line_num > line and _swallows_rows(row, separator):
+                if skipped + reader.line_num > line and _swallows_rows(row, separator):
                     raise csv.Error("a quotation mark is opened and never closed")
                 yield line, row
-                line = reader.line_num + 1
+                line = skipped + reader.line_num + 1
         except csv.Error as error:
             raise InputError(f"{file.path.name}, line {line}: {error}.") from None
 
@@ -96,13 +104,14 @@ def ragged_rows(file: File, other_separators: str) -> Iterator[tuple[int, Row]]:
             yield line, trimmed(cells.split("\t"))
 
 
-def _separator(file: File) -> str:
+def _separator(file: File, skipped: int) -> str:
     """The separator found on most lines; spaces if there is no other."""
     with file.text() as text:
-        lines = text.readlines(1 << 20)[:_HEAD_ROWS]
+        lines = [line[:5000] for line in islice(text, skipped, skipped + _HEAD_ROWS)]
     lines = [line.rstrip("\r\n") for line in lines if line.strip()]
+    first = "".join(lines[:1])
     lines = [line for line in lines if not re.match(COMMENT, line)] or lines
-    bare = [_QUOTED_OR_DECIMAL.sub("", line[:5000]) for line in lines]
+    bare = [_NOT_SEPARATING.sub("", line) for line in lines]
     counts = {mark: sum(mark in line for line in bare) for mark in "\t;,|"}
     most = max(counts.values())
     if 3 * most <= len(lines):
@@ -110,15 +119,17 @@ def _separator(file: File) -> str:
     # Tabs and semicolons rarely fill a file by accident; a title's commas must not outvote them.
     if counts["\t"] >= 0.8 * most:
         return "\t"
-    return max(counts, key=counts.__getitem__)
+    return max(counts, key=lambda mark: (counts[mark], mark in first))
 
 
 def _swallows_rows(row: Row, separator: str) -> bool:
+    """Whether a quoted cell of several lines holds what look like further rows."""
     lines = [line for cell in row for line in cell.splitlines()[1:]]
     return separator == " " or any(line.count(separator) >= max(1, len(row) - 1) for line in lines)
 
 
 def _head(rows: Rows) -> list[tuple[int, Row]]:
+    """Enough of the first rows to find the layout in. Comments do not count."""
     head, cells, comments = [], 0, 0
     for line, row in islice(rows(), 50 * _HEAD_ROWS):
         head.append((line, row))
@@ -130,16 +141,18 @@ def _head(rows: Rows) -> list[tuple[int, Row]]:
     return head
 
 
-def _layout(head: list[tuple[int, Row]], origin: str, separator: str) -> Layout:
+def _layout(
+    head: list[tuple[int, Row]], origin: str, separator: str, options: FileOptions
+) -> Layout:
     limits.GENES.check(max((len(row) for _, row in head), default=0), f"A row of {origin}")
-    layout = Layout([row for _, row in head], separator)
+    layout = Layout([row for _, row in head], separator, options)
     if not layout.width:
         raise InputError(f"{origin} is empty.")
     return layout
 
 
-def _squared(rows: Rows, layout: Layout, origin: str) -> RawTable:
-    """Pad or trim every row to the table's width, then read the result as any other text."""
+def _squared(rows: Rows, layout: Layout, origin: str) -> tuple[pa.Table, Sequence[int]]:
+    """The cells and each row's line, with every row padded or trimmed to the table's width."""
     width, lines, cells = layout.width, array("q"), 0
     text = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
     write = csv.writer(text).writerow
@@ -151,7 +164,8 @@ def _squared(rows: Rows, layout: Layout, origin: str) -> RawTable:
             if not layout.body.is_remark(row):
                 raise InputError(
                     f"{origin}, line {line}: {len(row)} cells in a table of {width} columns. "
-                    "Put quotes around text that holds the separator, or remove the extra cells."
+                    "Put quotes around text that holds the separator, or remove the extra cells. "
+                    "A manifest can state the separator, and the skip_rows above the header."
                 )
             row = ["# " + " ".join(row).lstrip("# ")]
         if any(row):
@@ -159,9 +173,9 @@ def _squared(rows: Rows, layout: Layout, origin: str) -> RawTable:
             lines.append(line)
     if not lines:
         empty = pa.table({str(i): pa.array([], pa.string()) for i in range(width)})
-        return _finish(empty, range(0), layout, origin)
+        return empty, range(0)
     stream = pa.BufferReader(text.detach().getbuffer())
-    return _finish(_parse(stream, layout, width, ",", multiline=True), lines, layout, origin)
+    return _parse(stream, layout, width, ",", multiline=True), lines
 
 
 def _parse(
@@ -195,92 +209,3 @@ def _parse(
         ),
         arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
     )
-
-
-def _finish(cells: pa.Table, lines: "range | array[int]", layout: Layout, origin: str) -> RawTable:
-    """Name the columns, and take out the rows that are not data."""
-    header, start, width = layout.header, layout.start, layout.width
-    while (
-        width > 1
-        and not any(header[width - 1 : width])
-        and cells.column(width - 1).null_count == len(cells)
-    ):
-        width -= 1  # a separator at the end of each line
-    names = unique_names((header or [""] * width)[:width])
-    cells = cells.select(range(width)).rename_columns(names)
-    table = RawTable(origin, cells, bool(header), lines=lines)
-    empty, remarks = _other_rows(table, layout)
-    titles = [row for row in layout.rows[: start - bool(header)] if any(row)]
-    if count := len(titles) + int(remarks.sum()):
-        first = titles[0] if titles else _row(cells, int(remarks.argmax()))
-        quoted = " ".join(first).strip()[:40]
-        table.note(f"lines of titles, units or remarks left out: {count:,}, such as {quoted!r}.")
-    table = table.filter(~(empty | remarks))
-    return replace(table, decimal=_decimal_mark(table, layout))
-
-
-def _decimal_mark(table: RawTable, layout: Layout) -> str:
-    """The mark that the first numbers show or, failing that, that the rest leave in no doubt."""
-    body = layout.body
-    first = as_text([cell for row in body.rows for cell in body.where_numbers_are(row)])
-    if mark := decimal_mark(first, ""):
-        return mark
-    columns = (each for i, each in enumerate(table.cells.columns) if not body.holds_text(i))
-    chunks = [getattr(chunk, "dictionary", chunk) for each in columns for chunk in each.chunks]
-    texts = plain(pc.unique(pa.chunked_array(chunks, pa.string())))
-    either = [texts.filter(matches(texts, rf"^[-+]?\d+[{each}]\d{{3}}$")) for each in ".,"]
-    if not any(either) or decimal_mark(texts, "") == ".":
-        return "."
-    # Semicolons suggest a decimal comma. So do cells like 1,2, but a few may be lists or slips.
-    semicolons, shown = layout.separator == ";", showing(texts, ",")
-    if semicolons and len(shown) > _STRAY_COMMAS:
-        return ","
-    if len(shown) > _STRAY_COMMAS or (semicolons and (shown or all(either))):
-        one, other = [each[0] for each in (*either, shown) if each][:2]
-        raise InputError(
-            f"{table.origin} has both {one} and {other}, which leaves its decimal mark in doubt. "
-            "Save it with decimal points and no thousands marks, and part lists with | or spaces."
-        )
-    return "."
-
-
-def _row(cells: pa.Table, index: int) -> Row:
-    judged = range(min(cells.num_columns, JUDGED_COLUMNS))
-    return trimmed(cells.column(column)[index].as_py() or "" for column in judged)
-
-
-def _starts_another_table(table: RawTable, layout: Layout, index: int) -> bool:
-    """Whether a row that starts as the header does goes on otherwise, and has genes below it."""
-    row = _row(table.cells, index)
-    headers = [trimmed(each[:JUDGED_COLUMNS]) for each in layout.rows[: layout.start]]
-    if row in headers or not headings.is_no_gene(row[0]) or index + 1 == len(table):
-        return False
-    below = _row(table.cells, index + 1)
-    return layout.body.names_a_gene(below) and not layout.body.is_remark(below)
-
-
-def _other_rows(table: RawTable, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
-    """Which rows are empty, and which are comments, footnotes or the header again."""
-    cells = table.cells
-    texts, places = distinct(cells.column(0))
-    texts = plain(texts)
-    remarks = matches(texts, COMMENT)[places]
-    if cells.num_columns > 1 and any(layout.header[:1]):
-        for index in np.flatnonzero(flags(pc.equal(texts, layout.header[0]))[places])[:_REPEATS]:
-            if _starts_another_table(table, layout, index):
-                raise InputError(
-                    f"{table.origin}, {table.locate(index)}: a second table starts here, with "
-                    "other headings. Give each table a sheet or file of its own."
-                )
-            remarks[index] = _row(cells, index)[:2] == layout.header[:2]
-    empty = matches(texts, "^$")[places]
-    for column in range(1, min(cells.num_columns, JUDGED_COLUMNS)):
-        if not empty.any():
-            break
-        texts, places = distinct(cells.column(column).filter(empty))
-        empty[empty] = matches(plain(texts), "^$")[places]
-    for index in np.flatnonzero(~empty)[: -_FOOT_ROWS - 1 : -1]:
-        if not layout.body.is_remark(_row(cells, index)):
-            break
-        remarks[index] = True
-    return empty, remarks

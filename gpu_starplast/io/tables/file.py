@@ -18,9 +18,9 @@ from gpu_starplast.numerics.lazy import lazy
 
 _CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f": "zstd"}
 _BLOCK = 1 << 24  # read at a time; also the longest line, and the sample that sets the encoding
+_STRAY_ZEROS = 3  # among the first characters; more mean a binary file
 _HEAD = 1 << 12
 PARQUET_START, WORKBOOK_STARTS = b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-BINARY_STARTS = (PARQUET_START, *WORKBOOK_STARTS)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what scripts and spreadsheets write
 
 
@@ -106,7 +106,7 @@ class File:
     @lazy
     def head(self) -> str:
         """The first few thousand characters; none if the file is not text."""
-        if self.start(4) in BINARY_STARTS:
+        if self.start(4) in (PARQUET_START, *WORKBOOK_STARTS):
             return ""
         with self.text() as text:
             return text.read(_HEAD)
@@ -142,7 +142,7 @@ class File:
             threshold=math.inf,
             preemptive_behaviour=False,
         ).best()
-        if best is None or "\0" in str(best)[:100]:
+        if best is None or str(best)[:100].count("\0") > _STRAY_ZEROS:
             raise InputError(
                 f"{self.path.name} is not text, Parquet or a workbook. "
                 "Text must be UTF-8, Windows-1252, or UTF-16 with a byte-order mark."

@@ -1,14 +1,14 @@
 """What column names mean. Names are compared by `key`: lower case, letters and digits only."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 # Each tuple is in order of preference.
 ID = (
     r"(ensembl|toxodb|plasmodb)?geneids?|ensembl(id)?|locus(tag|id)?|systematic(name|id)?|orf(name|id)?",
     r"genes?",
-    r"id|identifier|accession|(protein|transcript|feature|source|uniprot|entrez|entrezgene)id",
+    r"id|idref|identifier|accession|(protein|transcript|feature|source|uniprot|entrez|entrezgene)id",
     r"(gene|hgnc|official)?(symbol|name)s?|protein|entrez",
 )
 ROLES = {
@@ -27,12 +27,12 @@ CONDITION = (
 )
 ROW_NUMBER = r"|index|indexlevel0|unnamed0|row(id|names?|number)?|n[or]|number|x|id"
 # Numbers that name something and measure nothing.
-IDENTIFIER = r"id|(entrez|ncbi)(gene)?(id)?|(gene|pubmed|tax|taxon|interaction|edge)id|pmid|year"
+IDENTIFIER = r"id|(entrez|ncbi)(gene)?(id)?|(gene|pubmed|tax|taxon|interaction|edge)id|pmid"
 CLASS = r"chr|chrom|chromosome|(cluster|module|class)(id)?"  # labels, even when they are numbers
 # Numbers beside an edge that say nothing of its strength.
 NO_WEIGHT = (
-    rf"{IDENTIFIER}|(bio)?rep(licate)?|batch|run|plate|(abs)?pos(ition)?[ab12]?|start|end|.*length"
-    r"|(is)?(directed|known|novel|self|inter|intra)(link)?"
+    rf"{IDENTIFIER}|year|date|suid|(bio)?rep(licate)?|batch|run|plate|(abs)?pos(ition)?[ab12]?|start|end|.*length"
+    r"|(is)?(directed|known|novel|self|inter|intra|selected|decoy|tt|td|dd)(link|[12ab])?"
     r"|(mw|molweight|molecularweight|mass)(k?da)?"
 )
 # How much more of a prey there is with the bait than without. Perseus calls it a difference.
@@ -59,16 +59,17 @@ DISTANCE = (
     r"|^(log\d* )?k[di]\b|\b[ie]c50\b|^(log\d* )?(mr|hrr|(mutual ?)?rank)$"
 )
 LOGARITHM = r"\b(neg|minus|[mn])?log(?!i)"
+_NUMBERED_ENDS = tuple(
+    (rf"{stem}(a|1|i|x)(id)?", rf"{stem}(b|2|j|y)(id)?")
+    for stem in (
+        "gene(id)?",
+        "(protein|node|(ids)?interactor|id|orf|locus|partner)(id)?",
+        "(gene)?(symbol|name)",
+        "(entrez|ensembl|uniprot|accession)(gene)?(id)?",
+    )
+)
 _ENDS = (
-    *(
-        (rf"{stem}(a|1|i|x)(id)?", rf"{stem}(b|2|j|y)(id)?")
-        for stem in (
-            "gene(id)?",
-            "(protein|node|(ids)?interactor|id|orf|locus|partner)(id)?",
-            "(gene)?(symbol|name)",
-            "(entrez|ensembl|uniprot|accession)(gene)?(id)?",
-        )
-    ),
+    *_NUMBERED_ENDS,
     *(
         (rf"({first})(gene|node|protein)?(id|name)?", rf"({second})(gene|node|protein)?(id|name)?")
         for first, second in (
@@ -123,10 +124,18 @@ def ranked(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
 
 def pair_columns(names: Sequence[str]) -> tuple[str, str] | None:
     """The two columns whose names say that they hold the ends of a pair."""
-    for first, second in _ENDS:
+    return next(_pairs(names, _ENDS), None)
+
+
+def numbered_pairs(names: Sequence[str]) -> list[tuple[str, str]]:
+    """Each pair of columns like gene_a and gene_b, or symbol_1 and symbol_2."""
+    return list(_pairs(names, _NUMBERED_ENDS))
+
+
+def _pairs(names: Sequence[str], patterns: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    for first, second in patterns:
         if (a := ranked(names, [first])) and (b := ranked(names, [second])):
-            return a[0], b[0]
-    return None
+            yield a[0], b[0]
 
 
 def heads_genes(cell: str) -> bool:

@@ -9,6 +9,7 @@ from gpu_starplast.dataset import limits
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.tables.delimited import read_delimited
 from gpu_starplast.io.tables.file import PARQUET_START, WORKBOOK_STARTS, File, reading
+from gpu_starplast.io.tables.not_tables import refuse_other_formats
 from gpu_starplast.io.tables.table import FileOptions, RawTable, unique_names
 from gpu_starplast.io.tables.workbooks import read_sheets
 
@@ -18,15 +19,25 @@ _THREADED_CELLS = 1_000_000  # below this, handing columns to threads costs more
 def read_tables(file: File, options: FileOptions) -> list[RawTable]:
     """One table, or one for each sheet of a workbook unless the options name one."""
     with reading(file.path):
-        sheet = options.sheet
-        magic = file.start(4)
-        if magic in WORKBOOK_STARTS:
-            tables = read_sheets(file, sheet)
-        elif sheet is not None:
-            raise InputError(f"{file.path.name} is not a workbook, so it has no sheet {sheet!r}.")
+        start = file.start(4)
+        if start in WORKBOOK_STARTS:
+            _refuse_keys(file, options, "a workbook", "separator")
+            tables = read_sheets(file, options)
+        elif start == PARQUET_START:
+            keys = ("sheet", "skip_rows", "header", "separator", "decimal")
+            _refuse_keys(file, options, "Parquet", *keys)
+            tables = [_read_parquet(file)]
         else:
-            tables = [_read_parquet(file) if magic == PARQUET_START else read_delimited(file)]
-        return [table.without_row_numbers() for table in tables]
+            _refuse_keys(file, options, "not a workbook", "sheet")
+            refuse_other_formats(file)
+            tables = [read_delimited(file, options)]
+        return [table.without_row_numbers(options.gene_columns()) for table in tables]
+
+
+def _refuse_keys(file: File, options: FileOptions, kind: str, *keys: str) -> None:
+    for key in keys:
+        if getattr(options, key) is not None:
+            raise InputError(f"{file.path.name} is {kind}, so it takes no {key}. Remove that key.")
 
 
 def read_table(path: Path) -> RawTable:

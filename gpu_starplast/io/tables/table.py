@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +27,14 @@ class FileOptions:
     """The manifest's keys that say where in a file its table is. `None` means not stated."""
 
     sheet: str | None = None
+    skip_rows: int | None = field(default=None, metadata={"ge": 0})
+    header: bool | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+
+    def gene_columns(self) -> tuple[str, ...]:
+        """The columns that are stated to name genes, and so are never taken for row numbers."""
+        return ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +49,8 @@ class RawTable:
     sheet: str = ""  # set where a file has several tables
     classes: tuple[str, ...] = ()  # columns whose type says that they are labels
     content: Any = None  # what a format with its own layout could not put in cells
+    choices: dict[str, Any] = field(default_factory=dict)  # the `FileOptions` that were guessed
+    top_rows: Sequence[tuple[int, list[str]]] = ()  # by line, those that may have been the header
     notes: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -77,26 +87,30 @@ class RawTable:
 
     def has(self, *patterns: str) -> bool:
         """Whether each pattern fits one of the first headings. This is how formats are told."""
-        return all(re.search(f"(?m)^(?:{each})$", self._keys) for each in patterns)
+        keys = self._keys
+        return all(
+            p in keys if p.isalnum() else any(map(re.compile(p).fullmatch, keys)) for p in patterns
+        )
 
     @lazy
-    def _keys(self) -> str:
-        return "\n".join(map(headings.key, self.names[:_RECOGNISED_COLUMNS]))
+    def _keys(self) -> set[str]:
+        return set(map(headings.key, self.names[:_RECOGNISED_COLUMNS]))
 
     def text(self, name: str) -> pa.Array:
         """A column as plain text, missing where a cell is empty."""
         texts, codes = distinct(self.cells[name])
         return tidy(texts).take(codes)
 
-    def sample(self, name: str) -> pa.Array:
+    def sample(self, name: str, size: int = _SAMPLED_NAMES) -> pa.Array:
         """The text of some rows, spread evenly through a column."""
-        rows = np.arange(0, len(self), len(self) // _SAMPLED_NAMES + 1)
+        rows = np.arange(0, len(self), len(self) // size + 1)
         return tidy(as_text(self.cells[name].take(rows)))
 
     def where(self, name: str, pattern: str) -> NDArray[np.bool_]:
         """The rows whose cell in a column holds a regular expression."""
         texts, codes = distinct(self.cells[name])
-        return matches(plain(texts), pattern)[codes]
+        found = matches(plain(texts), pattern)
+        return found[codes] if found.any() else np.zeros(len(self), bool)
 
     def leaving_out(self, rows: NDArray[np.bool_], what: str) -> "RawTable":
         """The table without these rows, with a note of what they were."""
@@ -136,31 +150,39 @@ class RawTable:
             lines = np.arange(len(self)) + (lines.start if lines else 1)
         return replace(self, cells=self.cells.filter(rows), lines=np.asarray(lines)[rows])
 
-    def without_row_numbers(self) -> "RawTable":
-        """The table less a column that only counts its rows, as R and pandas write one."""
-        names = self.names
-        name = "__index_level_0__" if "__index_level_0__" in names else names[0]
-        others = [each for each in names[:3] if each != name]
-        called_so = is_unnamed(name) or headings.means(name, headings.ROW_NUMBER)
-        has_a_use = headings.heads_genes(name) or headings.weights([name])
-        if (
-            (has_a_use and not called_so)
-            or not others
-            or not len(self)
-            or not str(self.cells[name][0]).strip(' "')[:1].isdigit()
-            or not self.holds_numbers(name)
+    def counts_rows(self, name: str) -> bool:
+        """Whether a column holds each number from 0 or 1 upwards, once."""
+        values = self._whole_numbers(name)
+        return values is not None and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+    def without_row_numbers(self, keep: Sequence[str] = ()) -> "RawTable":
+        """The table less a column of row numbers before its genes, as R and pandas write one."""
+        name = "__index_level_0__" if "__index_level_0__" in self.names else self.names[0]
+        following = next((each for each in self.names if each != name), None)
+        if following is None or find_name(name, keep, fold=headings.key):
+            return self
+        if is_unnamed(name) or headings.means(name, headings.ROW_NUMBER):
+            # The row numbers of a filtered table have gaps, but so have Entrez ids.
+            may_have_gaps = self.has_header and name.lower() != "id"
+            values = self._whole_numbers(name) if may_have_gaps else None
+            is_row_numbers = self.counts_rows(name) if values is None else np.diff(values).all()
+        else:
+            has_a_use = headings.heads_genes(name) or headings.weights([name])
+            is_row_numbers = not has_a_use and len(self) > 2 and self.counts_rows(name)
+        if not is_row_numbers or (
+            self.holds_numbers(following) and not headings.heads_genes(following)
         ):
             return self
+        if not (is_unnamed(name) or headings.means(name, headings.ROW_NUMBER)):
+            self.note(f"column {name} only counts the rows, and is left out.")
+        return replace(self, cells=self.cells.drop_columns(name))
+
+    def _whole_numbers(self, name: str) -> NDArray[np.floating] | None:
+        """A column's values in ascending order, if all are whole numbers."""
+        if not len(self) or not str(self.cells[name][0]).strip(' "')[:1].isdigit():
+            return None
         values = np.sort(self.numbers(name).values)
-        steps = np.diff(values)
-        counts_rows = values[0] in (0, 1) and (steps == 1).all() and (called_so or len(self) > 2)
-        whole = called_so and (values == np.round(values)).all() and steps.all()
-        genes_follow = headings.heads_genes(others[0]) or not self.holds_numbers(others[0])
-        if genes_follow and (counts_rows or (whole and self.has_header and name.lower() != "id")):
-            if not called_so:
-                self.note(f"column {name} only counts the rows, and is left out.")
-            return replace(self, cells=self.cells.drop_columns(name))
-        return self
+        return values if np.isfinite(values).all() and (values == np.round(values)).all() else None
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

@@ -1,26 +1,49 @@
 """Which two columns of a table hold the genes of its pairs."""
 
-import re
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpu_starplast.dataset.cells import matches
+from gpu_starplast.dataset.cells import flags, matches
+from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.formats.base.parsed import KnownGenes
+from gpu_starplast.io.formats.base.parsed import SEVERAL, KnownGenes
 from gpu_starplast.io.tables import headings
 from gpu_starplast.io.tables.table import RawTable
 
 NAMED_COLUMNS = 50  # an edge list names its genes and weight before this many columns
 _FEW = 2  # values that two columns of flags or species may share
-_WORDY = r"[A-Za-z]{7}|[A-Za-z][ _][A-Za-z]"  # seldom found in a gene's symbol
+_JUDGED_ROWS = 200
+_MANY_TEXTS = 5  # With this many text columns, any two may pass for genes by chance.
+_SET_GENES = "Call them gene_a and gene_b, or set genes in a manifest"
+# What a column holds instead of genes, if most of its cells fit.
+_NOT_NAMES = {
+    "sentences": r"^\S+ .*\b[a-z]{4,}\b|^\S+( \S+)* [a-z]{2,} \S",
+    "lists": SEVERAL,
+    "the name of a database": (
+        r"(?i)^([a-z]{3,}(db|base|cyc)|uniprot(kb)?|swiss-?prot|sgd|mgi|rgd|zfin|tair|ensembl|refseq"
+        r"|ncbi|hgnc|biogrid|intact|kegg|reactome|corum|pubmed|signor|hprd)$"
+    ),
+    "types of edge": (
+        r"(?i)^(pp|ppi|pd|physical|genetic|binds?|binding|interact(s|ion)?([ _-]?with)?"
+        r"|co-?expression|(activat|inhibit|regulat|repress|associat|phosphorylat)(e?s|ion|or))$"
+    ),
+}
+_OTHER_HEADINGS = (
+    r"(edge|interaction|link|evidence)?type|interaction|relation|(source)?(db|database)|method"
+    r"|evidence|interface|organism|species|chr(om(osome)?)?|strand"
+)
 
 
 def gene_columns(table: RawTable, known: KnownGenes = lambda: None) -> tuple[str, str]:
     """The two columns that hold a pair's genes: by their headings, or else by their cells."""
-    return _with_known_genes(table, named_ends(table) or _guessed_ends(table), known)
+    ends = named_ends(table)
+    if ends is None or any(instead_of_names(table, end) for end in ends):
+        ends = _guessed_ends(table, known, ends)
+    return _with_known_genes(table, ends, known)
 
 
 def named_ends(table: RawTable) -> tuple[str, str] | None:
@@ -35,51 +58,64 @@ def named_ends(table: RawTable) -> tuple[str, str] | None:
     return ends if not rows_are_genes and _hold_whole_numbers(table, numeric) else None
 
 
-def possible_header(names: pa.Array, a: np.ndarray, b: np.ndarray) -> tuple[str, ...]:
-    """The first pair, if it may be headings: above lower-case symbols, they only stand apart."""
-    first, second = (names[end[0]].as_py().strip() for end in (a, b))
-    numbered = first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "01")
-    if not numbered and not all(re.fullmatch(r"\D+", name) for name in (first, second)):
-        return ()
-    uses = np.bincount(np.concatenate([a, b]))
-    apart = (uses[a] == 1) & (uses[b] == 1)
-    others = names.filter(~np.isin(np.arange(len(names)), (a[0], b[0])))
-    capitals = (first + second).isupper() and 2 * matches(others, "[a-z]{2}").sum() < len(others)
-    in_series = numbered and matches(others, rf"^{re.escape(first[:-1])}\d+$").any()
-    wordy = re.search(_WORDY, f"{first},{second}") and not matches(others, _WORDY).any()
-    stands_out = len(others) and apart[0] and (wordy or 2 * apart.sum() <= len(a))
-    return (first, second) if stands_out and not (capitals or in_series) else ()
+def instead_of_names(table: RawTable, name: str) -> str:
+    """What most cells of a column hold, if it is plainly not gene names."""
+    cells = table.sample(name, _JUDGED_ROWS).drop_null()
+    if 2 * matches(cells, r"^\w*\d\w*$").sum() > len(cells):  # plainly ids
+        return ""
+    kinds = (
+        kind for kind, form in _NOT_NAMES.items() if 2 * matches(cells, form).sum() > len(cells)
+    )
+    return next(kinds, "")
 
 
-def _guessed_ends(table: RawTable) -> tuple[str, str]:
+def _guessed_ends(
+    table: RawTable, known: KnownGenes, named: Sequence[str] | None
+) -> tuple[str, str]:
+    """Of the columns that could hold names, the two that share most, or else look most alike."""
     names = table.names[:NAMED_COLUMNS]
     texts = [name for name in names if not table.holds_numbers(name)]
-    numbered = len(names) > 1 and _hold_whole_numbers(table, names[:2])  # such as Entrez ids
-    if len(texts) < 2 and numbered:
-        return names[0], names[1]
-    if len(texts) > 1:
-        cells = {name: table.sample(name) for name in {*names[:2], *texts}}
-        # With no header, the first text is one end; more columns of names are far likelier notes.
-        pairs = [pair for pair in combinations(texts, 2) if table.has_header or pair[0] == texts[0]]
-        pairs += [(names[0], names[1])] * numbered
-        # Lower-case words are types of edge, unless the genes are written so too.
-        name = r"^\S*[A-Z\d]\S*$" if matches(cells[texts[0]], r"[A-Z\d ]").any() else r"^\S+$"
-        named = {n: int(2 * matches(each, name).sum() > len(each)) for n, each in cells.items()}
+    rejected = {name: what for name in texts if (what := instead_of_names(table, name))}
+    usable = [n for n in texts if n not in rejected and not headings.means(n, _OTHER_HEADINGS)]
+    # With no header, the first names are one end. Further columns are far likelier to be notes.
+    pairs = [pair for pair in combinations(usable, 2) if table.has_header or pair[0] == usable[0]]
+    if len(names) > 1 and _hold_whole_numbers(table, names[:2]):  # such as Entrez ids
+        pairs.append((names[0], names[1]))
+    cells = {name: table.sample(name) for pair in pairs for name in pair}
+    words = {name for name, each in cells.items() if _holds_words(each)}
 
-        def likeness(pair: tuple[str, str]) -> tuple[int, int, bool]:
-            """Ends share genes; failing that, they look like names, and best like one kind."""
-            shared, alike = _resemblance(*(cells[end] for end in pair))
-            return shared, sum(named[end] for end in pair), alike and table.has_header
+    def likeness(pair: tuple[str, str]) -> tuple[int, bool, bool]:
+        shared, alike = _resemblance(*(cells[end] for end in pair))
+        return shared, (pair[0] in words) == (pair[1] in words), alike and table.has_header
 
-        a, b = max(pairs, key=likeness)
-        if not _lists_genes_once(table, a, b):
-            if len(pairs) > 1 and (table.has_header or [a, b] != names[:2]):
-                table.note(f"columns {a} and {b} are taken as the genes.")
-            return a, b
+    if pairs:
+        ends = max(pairs, key=likeness)
+        shared, alike = _resemblance(*(cells[end] for end in ends))
+        # Without names or forms in common, the two may be a gene and something said about it.
+        in_doubt = (
+            named is not None
+            or len(texts) >= _MANY_TEXTS
+            or (ends[0] in words) != (ends[1] in words)
+            or _lists_genes_once(ends, cells[ends[0]])
+        )
+        if shared or alike or not in_doubt or _name_other_known_genes(table, ends, known()):
+            if len(texts) > 2 and (table.has_header or list(ends) != names[:2]):
+                table.note(f"columns {ends[0]} and {ends[1]} are taken as the genes.")
+            return ends
+    causes = "".join(f"Column {name} holds {what}. " for name, what in list(rejected.items())[:2])
+    if len(names) == 1:
+        causes += "If its cells were not split, set separator in a manifest. "
     raise InputError(
-        f"{table.origin} needs two columns of genes, and has {', '.join(names[:6])}. "
-        "Call them gene_a and gene_b; or, if it has one row for each gene, give it as a table."
+        f"{table.origin} needs two columns of genes, and has {', '.join(names[:6])}. {causes}"
+        f"{_SET_GENES}; or, if it has one row for each gene, give it as a table."
     )
+
+
+def _holds_words(cells: pa.Array) -> bool:
+    """Whether most cells are lower-case words that repeat, as classes do and symbols seldom."""
+    cells = cells.drop_null()
+    repeats = 2 * len(pc.unique(cells)) <= len(cells)
+    return bool(repeats and 2 * matches(cells, r"^[A-Za-z][a-z_-]{4,}$").sum() > len(cells))
 
 
 def _resemblance(a: pa.Array, b: pa.Array) -> tuple[int, bool]:
@@ -95,32 +131,52 @@ def _in_common(a: pa.Array, b: pa.Array) -> int:
     return pc.count_distinct(a.filter(pc.is_in(a, b))).as_py()
 
 
-def _lists_genes_once(table: RawTable, a: str, b: str) -> bool:
-    """Whether these are a table's own ids and a column that only describes them."""
-    if not any(headings.ranked([end], headings.ID) for end in (a, b)):
+def _lists_genes_once(ends: Sequence[str], first: pa.Array) -> bool:
+    """Whether a heading says "gene" and no gene repeats, as in a table of genes."""
+    distinct_genes = pc.count_distinct(first).as_py() == len(first) > _FEW
+    return distinct_genes and bool(headings.ranked(ends, headings.ID))
+
+
+def _name_other_known_genes(table: RawTable, ends: Sequence[str], genes: Genes | None) -> bool:
+    if genes is None:
         return False
-    first, second = table.sample(a), table.sample(b)
-    shared, alike = _resemblance(first, second)
-    return pc.count_distinct(first).as_py() == len(first) > _FEW and not shared and not alike
+    a, b = (genes.match(table.sample(end)) for end in ends)
+    return bool(((a >= 0) & (b >= 0) & (a != b)).mean() > 0.5)
 
 
-def _with_known_genes(table: RawTable, ends: tuple[str, str], ask: KnownGenes) -> tuple[str, str]:
+def _with_known_genes(table: RawTable, ends: tuple[str, str], known: KnownGenes) -> tuple[str, str]:
     """An end that names no known gene, such as a prey's accession, yields to one that does."""
     others = [
         n for n in table.names[:NAMED_COLUMNS] if n not in ends and not table.holds_numbers(n)
     ]
-    if not others or (known := ask()) is None:
+    if not others or not len(table):
         return ends
-    genes = {name: known.match(table.sample(name)) for name in (*ends, *others)}
+    if (genes := known()) is None:
+        return _of_one_kind(table, ends, others)
+    found = {name: genes.match(table.sample(name)) for name in (*ends, *others)}
     chosen = list(ends)
     for side, end in enumerate(ends):
-        if (genes[end] < 0).all():
-            opposite = genes[chosen[1 - side]]
-            partners = {n: ((genes[n] >= 0) & (genes[n] != opposite)).mean() for n in others}
+        if (found[end] < 0).all():
+            opposite = found[chosen[1 - side]]
+            partners = {n: ((found[n] >= 0) & (found[n] != opposite)).mean() for n in others}
             if partners[best := max(partners, key=partners.__getitem__)] > 0.5:
                 table.note(f"column {end} names no known gene, so column {best} is read instead.")
                 chosen[side] = best
     return chosen[0], chosen[1]
+
+
+def _of_one_kind(table: RawTable, ends: tuple[str, str], others: list[str]) -> tuple[str, str]:
+    """If the ends share no name, the second yields to a column that has the first one's names."""
+    first = table.sample(ends[0])
+    if _in_common(first, table.sample(ends[1])):
+        return ends
+    for name in others:
+        cells = table.sample(name)
+        # A column that repeats the first end on most rows only describes it.
+        if _in_common(first, cells) and 2 * flags(pc.equal(first, cells)).sum() < len(cells):
+            table.note(f"column {name} names genes as {ends[0]} does, so it replaces {ends[1]}.")
+            return ends[0], name
+    return ends
 
 
 def _hold_whole_numbers(table: RawTable, names: list[str]) -> bool:

@@ -29,6 +29,7 @@ class Format:
     recognises: Callable[[RawTable], bool] = _never
     claims: Callable[[Any], bool] = _never  # takes a `File`, or an object in memory
     load: Callable[[Any, str], list[RawTable]] | None = None  # takes the same, and its name
+    gives_groups: bool = False  # whether its sets also serve as a table of gene groups
     needs_genes: bool = False  # read after the other files, whose genes decide the species
 
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gpu_starplast.dataset.cells import distinct, matches, tidy
+from gpu_starplast.dataset.dataset import Kind
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.formats.base.parsed import (
@@ -16,6 +17,9 @@ from gpu_starplast.io.formats.base.parsed import (
     shared_names,
 )
 from gpu_starplast.io.tables.table import RawTable
+
+# A functional association is a curator's statement, and a prediction may rest on any evidence.
+_KINDS: dict[str, Kind] = {"functional": "annotation", "predicted": "derived"}
 
 
 def extractor(pattern: str) -> Callable[[pa.Array], pa.Array]:
@@ -88,15 +92,19 @@ def rows_of_one_organism(
 
 
 def split_by_type(
-    edges: EdgeList, rows: NDArray[np.bool_], genetic: NDArray[np.bool_]
+    edges: EdgeList, rows: NDArray[np.bool_], types: dict[str, NDArray[np.bool_]]
 ) -> list[EdgeList]:
-    """The physical and the genetic edges among the rows."""
-    parts = {"physical": rows & ~genetic, "genetic": rows & genetic}
+    """The edges among the rows. Each has the first of `types` that marks it, or is physical."""
+    parts = {}
+    for part, marked in types.items():
+        parts[part], rows = rows & marked, rows & ~marked
+    parts = {"physical": rows} | parts
     return [
         replace(
             edges,
             origin=f"{edges.origin}, {part}",
             part=part,
+            kind=_KINDS.get(part, "measured"),
             a=edges.a[kept],
             b=edges.b[kept],
             weights=None if edges.weights is None else edges.weights[kept],

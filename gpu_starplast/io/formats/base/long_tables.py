@@ -15,9 +15,12 @@ from gpu_starplast.io.tables.table import unique_names
 _KEY_COLUMNS = 20  # a long table is narrow, and a wide one need not be searched
 
 
-def widened(rows: GeneRows) -> GeneRows:
-    """A long table with a column for each condition; any other table as it is."""
-    keys = headings.ranked(list(rows.labels), headings.CONDITION)
+def widened(rows: GeneRows, sample: str = "") -> GeneRows:
+    """A long table with a column for each condition; any other table as it is.
+
+    `sample` is the label that tells a gene's rows apart, where the format is known to be long.
+    """
+    keys = [sample] if sample else headings.ranked(list(rows.labels), headings.CONDITION)
     times = headings.ranked(rows.columns[:_KEY_COLUMNS], [headings.TIME])
     if not keys and not times:
         return rows
@@ -32,7 +35,7 @@ def widened(rows: GeneRows) -> GeneRows:
     keys += times
     conditions = pa.table(texts).to_pandas().fillna("NA")
     # A few repeated genes do not make a column that describes each gene into a condition.
-    if 2 * len(conditions.assign(_gene=genes).drop_duplicates()) < 3 * len(names):
+    if not sample and 2 * len(conditions.assign(_gene=genes).drop_duplicates()) < 3 * len(names):
         return rows
     by = [genes, *(conditions[key] for key in keys)]
     count = len(conditions.drop_duplicates()) * values.shape[1]
@@ -58,6 +61,7 @@ def widened(rows: GeneRows) -> GeneRows:
         symbols=rows.symbols and rows.symbols.take(first),
         descriptions=rows.descriptions and rows.descriptions.take(first),
         aliases=tuple(each.take(first) for each in rows.aliases),
+        synonyms=rows.synonyms and rows.synonyms.take(first),
         columns=unique_names(" ".join(column) for column in wide.columns),
         values=wide.to_numpy(copy=True).T,
         labels=labels,

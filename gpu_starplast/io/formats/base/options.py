@@ -30,6 +30,9 @@ class EdgeOptions(FormatOptions):
     members: str | None = None
     taxon: int | None = field(default=None, metadata=POSITIVE)
 
+    def gene_columns(self) -> tuple[str, ...]:
+        return self.genes or ()
+
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions(FormatOptions):
@@ -42,3 +45,6 @@ class TableOptions(FormatOptions):
     labels: tuple[str, ...] | None = None
     genes_in: Literal["rows", "columns"] | None = None
     columns: tuple[str, ...] | None = None
+
+    def gene_columns(self) -> tuple[str, ...]:
+        return (self.id,) if self.id else ()

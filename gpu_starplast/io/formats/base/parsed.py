@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gpu_starplast.dataset.cells import distinct, flags, matches, tidy, without
+from gpu_starplast.dataset.cells import as_text, distinct, flags, matches, tidy_names, without
 from gpu_starplast.dataset.dataset import Kind
 from gpu_starplast.dataset.genes import AMBIGUOUS, UNKNOWN, Genes
 from gpu_starplast.errors import InputError
@@ -23,6 +23,7 @@ _DATE = (
 )
 # A protein group or a list of preys. The yeast's ARG5,6 is one name.
 SEVERAL = r"[^;,]; ?[^;]|, ?[A-Za-z]|, \d|///"
+SYMBOL_AND_SYNONYMS = r"^\S+( [A-Za-z][\w./-]*[A-Z\d][\w./-]*)+$"  # as UniProt lists them
 _SERIAL_DATE = r"^[34]\d{4}(\.0)?$"  # days since 1900, for 1982 to 2036
 
 
@@ -60,6 +61,7 @@ class ParsedInput:
             numbers = np.where((numbers < 0) & (found != UNKNOWN), found, numbers)
         if self.synonyms is not None:
             _match_synonyms(self.synonyms, genes, numbers)
+        _match_first_words(self.names, genes, numbers)
         return numbers
 
     def resolve(self, genes: Genes) -> NDArray[np.int32]:
@@ -67,25 +69,27 @@ class ParsedInput:
         numbers = self.match(genes)
         if (numbers >= 0).all():
             return numbers
-        names = tidy(self.names)
+        names = tidy_names(self.names)
         named, dates = flags(names.is_valid()), looks_like_date(names)
+        # A name that is only in self-loops is counted with those.
+        lost = np.where(self.names_with_data().is_valid(), numbers, 0)
         if (numbers < 0).all():
             raise NothingMatches(
                 f"{self.origin}: none of its names ({examples(names)}) is a gene here, where ids "
                 f"look like {genes.table['id'].iloc[0]}. Check the organism and the column, or "
-                "list the names under `aliases` in the manifest."
+                "give a names file with --table."
             )
-        lists = (numbers == UNKNOWN) & matches(names, SEVERAL)
+        lists = (lost == UNKNOWN) & matches(names, SEVERAL)
         for left_out, what in (
-            ((numbers == UNKNOWN) & named & ~dates & ~lists, "names that match no gene"),
+            ((lost == UNKNOWN) & named & ~dates & ~lists, "names that match no gene"),
             (lists, "cells that list several names"),
-            (numbers == AMBIGUOUS, "names that match several genes"),
-            ((numbers == UNKNOWN) & dates, "names that a spreadsheet turned into dates or numbers"),
+            (lost == AMBIGUOUS, "names that match several genes"),
+            ((lost == UNKNOWN) & dates, "names that a spreadsheet turned into dates or numbers"),
         ):
             if left_out.any():
-                lost = pc.unique(names.filter(left_out))
+                which = pc.unique(names.filter(left_out))
                 total = pc.count_distinct(names).as_py()
-                self.note(f"{what}, left out: {len(lost):,} of {total:,} ({examples(lost)}).")
+                self.note(f"{what}, left out: {len(which):,} of {total:,} ({examples(which)}).")
         if ((numbers < 0) & ~named).any():
             blank = self.count_rows(~named & (numbers < 0))
             self.note(f"rows with no gene name, left out: {blank:,}.")
@@ -123,7 +127,7 @@ class EdgeList(ParsedInput):
             self.synonyms = None if self.synonyms is None else self.synonyms.filter(used)
 
     def names_with_data(self) -> pa.Array:
-        blank = flags(tidy(self.names).is_null())
+        blank = flags(tidy_names(self.names).is_null())
         idle = self.a == self.b
         if blank.any():
             idle |= blank[self.a] | blank[self.b]
@@ -160,6 +164,12 @@ class GeneRows(ParsedInput):
     labels: dict[str, pa.Array] = field(default_factory=dict)
     descriptions: pa.Array | None = None
     group: str = ""  # the label by which genes are held out together
+    is_names_file: bool = False  # whether its other names should find the genes in every file
+
+    @property
+    def only_names(self) -> bool:
+        """Whether this is a names file with no data, which brings in no genes of its own."""
+        return self.is_names_file and not (self.columns or self.labels)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -188,6 +198,20 @@ def _match_synonyms(synonyms: pa.ListArray, genes: Genes, numbers: NDArray[np.in
     links = Pairs.from_keys(np.unique(Pairs(rows, found)[usable].keys()))
     links = links[(np.bincount(links.a)[links.a] == 1) & (np.bincount(links.b)[links.b] == 1)]
     numbers[links.a] = links.b
+
+
+def _match_first_words(names: pa.Array, genes: Genes, numbers: NDArray[np.int32]) -> None:
+    """Fill in unknown names like "SYMBOL SYNONYM", unless a later word is another gene's own."""
+    rows = np.flatnonzero(numbers == UNKNOWN)
+    rows = rows[matches(as_text(names.take(rows)).cast(pa.large_string()), SYMBOL_AND_SYNONYMS)]
+    if len(rows):
+        words = pc.utf8_split_whitespace(names.take(rows).cast(pa.large_string()))
+        owner, found = words.value_parent_indices().to_numpy(), genes.match(words.flatten())
+        first = genes.match(pc.list_element(words, 0))
+        own = pa.concat_arrays([as_text(genes.table[each]) for each in ("id", "symbol")])
+        disputed = owner[flags(pc.is_in(words.flatten(), own)) & (found != first[owner])]
+        first[disputed] = UNKNOWN
+        numbers[rows] = first
 
 
 def shared_names(first: Any, second: Any) -> Ends:

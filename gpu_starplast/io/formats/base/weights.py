@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from gpu_starplast.dataset.cells import distinct, matches, plain
@@ -39,19 +38,12 @@ class Weights:
     kept: NDArray[np.bool_]
     choices: dict[str, Any]
 
-    def edges(
-        self, origin: str, names: pa.Array, a: np.ndarray, b: np.ndarray, **choices: Any
-    ) -> EdgeList:
-        """The kept rows as an edge list. `choices` are further manifest keys that were chosen."""
-        rows = slice(None) if self.kept.all() else self.kept
-        return EdgeList(
-            origin=origin,
-            names=names,
-            a=a[rows],
-            b=b[rows],
-            weights=None if self.values is None else self.values[rows],
-            choices=choices | self.choices,
-        )
+    def edges(self, rows: EdgeList) -> EdgeList:
+        """Of an unweighted edge for each row, those that are kept, with their weights."""
+        kept = slice(None) if self.kept.all() else self.kept
+        weights = None if self.values is None else self.values[kept]
+        choices = rows.choices | self.choices
+        return replace(rows, a=rows.a[kept], b=rows.b[kept], weights=weights, choices=choices)
 
 
 def read_weights(table: RawTable, options: EdgeOptions, ends: Sequence[str]) -> Weights:
@@ -155,7 +147,7 @@ def _weight_column(table: RawTable, names: list[str], *, tested: bool) -> str:
     elif len(usable) > 1:
         table.note(
             f"edges are unweighted, as no heading ({', '.join(usable[:4])}) names a weight. "
-            "To use one of these columns, call it weight."
+            "To use one, call it weight, or set weight in a manifest."
         )
         return ""
     else:
@@ -169,7 +161,9 @@ def _numbers(table: RawTable, column: str) -> NDArray[np.floating]:
         table.note_text_cells({column: numbers.text_rows}, "missing weights")
         return numbers.values
     if (said := _yes_or_no(table, column)) is None:
-        raise InputError(f"{table.origin}: column {column} holds text, not weights.")
+        raise InputError(
+            f"{table.origin}: column {column} holds text, not weights. Set weight in a manifest."
+        )
     return said.astype(np.float64)
 
 
