@@ -41,17 +41,18 @@ def nearest(
         # By how much each row misses the cluster. Plain distance would lose small outlying classes.
         margins = np.sqrt(right @ _as_left(centres)[cluster]) - to_own_centre + tie_break
         near = margins.argpartition(min(CANDIDATES, len(rows)) - 1)[:CANDIDATES]
-        own = discounts[members]
+        own, places = discounts[members], np.empty(len(rows), np.int64)
         for part in spans(len(members), BLOCK_QUERIES):
             block, offsets = members[part], own.indptr[part.start : part.stop + 1]
             entries = slice(offsets[0], offsets[-1])
             searched = np.zeros(len(rows), dtype=bool)
             searched[near] = searched[own.indices[entries]] = True
             columns = np.flatnonzero(searched)
+            places[columns] = np.arange(len(columns))
             distances = left[block] @ right[columns].T
             np.sqrt(distances, out=distances)
             lines = np.arange(len(block)).repeat(np.diff(offsets))
-            distances[lines, np.searchsorted(columns, own.indices[entries])] -= own.data[entries]
+            distances[lines, places[own.indices[entries]]] -= own.data[entries]
             best = np.sort((distances + tie_break[columns]).argpartition(k - 1)[:, :k])
             chosen[block], values[block] = columns[best], np.take_along_axis(distances, best, 1)
 
