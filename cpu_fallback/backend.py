@@ -88,6 +88,13 @@ class NumpyBackend:
         steps = middles * (1 + len(far[1]) // len(far[0]))
         loops.add_paths(len(genes), steps, tile, genes, first, (*near,), (*far,))
 
+    def top_k_of_product(self, near: Matrix, far: Matrix, count: int) -> tuple[Array, Array]:
+        genes = len(near[0]) - 1
+        columns, values = np.zeros((genes, count), np.int32), np.zeros((genes, count))
+        steps = 4 * len(near[1]) * (1 + len(far[1]) // len(far[0])) + genes
+        loops.top_k_of_product(genes, steps, (*near,), (*far,), columns, values)
+        return columns, values
+
     def update_top_k(
         self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool
     ) -> None:

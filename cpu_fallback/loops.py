@@ -229,3 +229,47 @@ def update_top_k(
                 gene, partner = partner, gene
             if mirror:
                 floors[column] = scores[first_column + column, last]
+
+
+@Loop
+def top_k_of_product(
+    start: int, stop: int, near: Matrix, far: Matrix, chosen: Array, totals: Array
+) -> None:
+    (offsets, middles, weights), (far_offsets, columns, far_weights) = near, far
+    genes, count = chosen.shape
+    sums, found, values = np.zeros(genes), np.empty(genes + 1, np.uint32), np.empty(genes + 1)
+    for row in range(start, stop):
+        size = 0
+        for step in range(offsets[row], offsets[row + 1]):
+            middle, weight = np.uint32(middles[step]), weights[step]
+            for entry in range(np.uint64(far_offsets[middle]), np.uint64(far_offsets[middle + 1])):
+                column = np.uint32(columns[entry])
+                found[np.uint64(size)] = column
+                size += int(sums[column] == 0)
+                sums[column] += weight * far_weights[entry]
+        for k in range(size):
+            values[k], sums[found[k]] = sums[found[k]], 0
+        # Bisect for the value of the last one kept. Counting vectorises, unlike a partition.
+        low, high, at_low = 0.0, values[:size].sum() / count + 1, size
+        while at_low > count and high - low > 1:
+            middle_value, above = np.floor((low + high) / 2), 0
+            for k in range(size):
+                above += int(values[k] >= middle_value)
+            if above < count:
+                high = middle_value
+                continue
+            low, at_low = middle_value, 0
+            for k in range(size):
+                value = values[k]
+                found[np.uint64(at_low)], values[np.uint64(at_low)] = found[k], value
+                at_low += int(value >= low)
+            size = at_low
+        last = np.uint32(genes)
+        if size > count:
+            tied = np.sort(found[:size][values[:size] == low])
+            last = tied[count - (size - len(tied)) - 1]
+        slot = 0
+        for k in range(size):
+            if values[k] > low or found[k] <= last:
+                chosen[row, slot], totals[row, slot] = found[k], values[k]
+                slot += 1

@@ -121,6 +121,13 @@ class Backend(Workers, Protocol):
     def add_paths(self, tile: Array, genes: Array, first: int, near: Sparse, far: Sparse) -> None:
         """Add to the dense `tile` the rows `genes` of `near @ far`, from the column `first` on."""
 
+    def top_k_of_product(self, near: Sparse, far: Sparse, count: int) -> tuple[Array, Array]:
+        """For each row of `near @ far`, the columns and values of its `count` largest entries.
+
+        Both are square and hold positive whole numbers. Ties go to the lower column. The entries
+        come in any order, and an empty place has the value 0.
+        """
+
     def update_top_k(
         self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool
     ) -> None:

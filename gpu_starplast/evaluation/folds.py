@@ -28,6 +28,12 @@ class EdgeSplit:
     stream: Stream
     _drawn: dict[str, Pairs] = field(default_factory=dict, init=False)
 
+    def sample(self, at_most: int) -> "EdgeSplit":
+        if len(self.edges) <= at_most:
+            return self
+        stream = self.stream.named("few")
+        return EdgeSplit(self.edges[stream.sample(len(self.edges), at_most)], self.nulls, stream)
+
     def negatives(self, null: str) -> Pairs:
         if null not in self._drawn:
             self._drawn[null] = self.nulls.draw(null, self.edges, self.stream)
@@ -43,7 +49,15 @@ class Fold:
     test: EdgeSplit
     whole: EdgeSplit  # for a last fit, which is never tested
     held: np.ndarray  # marks the held-out genes
+    held_out_edges: Array  # the numbers of all the layer's edges among them
     seed: Stream  # shared by all folds
+    is_computed: bool = False  # from the columns that the fold leaves out
+    still_leaks: bool = False  # whether the rest of the table seems to restate the layer too
+
+    @property
+    def vouches(self) -> bool:
+        """A layer cut from the table is predicted by that table, and by its own other edges."""
+        return not (self.still_leaks or (self.is_computed and self.is_lone))
 
     @property
     def stream(self) -> Stream:
@@ -103,27 +117,29 @@ def make_fold(
         evidence = replace(evidence, visible=visible)
     own, degrees = network.recorded([layer]), backend.to_host(evidence.graph.degrees)
 
-    def side(name: str, chosen: Array, at_most: int, pool: np.ndarray) -> EdgeSplit:
+    def side(stream: Stream, chosen: Array, at_most: int, pool: np.ndarray) -> EdgeSplit:
         numbers = members[xp.flatnonzero(chosen)]
-        numbers = numbers[stream.named(name, "sample").sample(len(numbers), at_most)]
+        numbers = numbers[stream.named("sample").sample(len(numbers), at_most)]
         nulls = Nulls(network.graph, own, Pool(backend, np.flatnonzero(pool), degrees))
-        return EdgeSplit(network.edges[numbers], nulls, stream.named(name))
+        return EdgeSplit(network.edges[numbers], nulls, stream)
 
     return Fold(
         name,
         layer,
         evidence,
-        side("training", in_training, MAX_TRAINING_EDGES, ~held),
-        side("test", in_test, MAX_TEST_EDGES, held),
-        side("whole", in_whole, MAX_WHOLE_EDGES, np.ones_like(held)),
+        side(stream.named("training"), in_training, MAX_TRAINING_EDGES, ~held),
+        side(stream.named("test"), in_test, MAX_TEST_EDGES, held),
+        side(Stream.fixed(xp, "whole", name), in_whole, MAX_WHOLE_EDGES, np.ones_like(held)),
         held,
+        members[in_test],
         seed,
     )
 
 
 def from_own_edges(fold: Fold) -> Fold:
     """A second fold for the layer, which predicts it from its own other edges too."""
-    return make_fold(fold.evidence, fold.layer, fold.held, fold.seed, is_second=True)
+    second = make_fold(fold.evidence, fold.layer, fold.held, fold.seed, is_second=True)
+    return replace(second, is_computed=fold.is_computed, still_leaks=fold.still_leaks)
 
 
 def _has_little_to_read(evidence: Evidence) -> bool:

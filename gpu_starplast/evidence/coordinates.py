@@ -6,6 +6,7 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.evidence.measurements import RankTable
+from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import spans
 from gpu_starplast.numerics.streams import Stream
 
@@ -21,10 +22,23 @@ class Coordinates:
     basis: Array | None  # a row for each of those; None where they are the coordinates
     covariances: Array  # of every column of the table with each coordinate
 
-    @property
+    @lazy
     def covariance(self) -> Array:
         readable = self.covariances[self.columns]
         return readable if self.basis is None else self.basis.T @ readable
+
+    @lazy
+    def shared_covariance(self) -> Array:
+        """The covariance less each column's own noise: what no other column predicts of it.
+
+        For a table of noise this is about 0, or below.
+        """
+        xp, covariance, genes = self.backend.xp, self.covariance, len(self.table.ranks)
+        variances = xp.diag(covariance)
+        unique = 1 / xp.diag(xp.linalg.inv(covariance + xp.diag(1e-3 * variances + 1e-9)))
+        # The edge of the Marchenko-Pastur law, and what the regressions gain by chance.
+        ratio = min(len(covariance) / genes, 0.5)
+        return covariance - xp.diag(unique * (1 + ratio**0.5) ** 2 / (1 - ratio))
 
     def rows(self, genes: Array) -> Array:
         """Fresh coordinates of these genes."""

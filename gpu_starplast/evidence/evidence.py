@@ -66,8 +66,7 @@ class Evidence:
 
     @lazy
     def cosines(self) -> Cosines:
-        omitted = np.flatnonzero(~self.readable)
-        return Cosines(self.backend, self.table.ranks, tuple(omitted.tolist()))
+        return self.table.cosines(self.backend, self.readable)
 
     @lazy
     def coordinates(self) -> Coordinates:
@@ -83,9 +82,7 @@ class Evidence:
         return known if known.all() else known | (self.graph.degrees > 0)
 
 
-def gather_evidence(
-    backend: Backend, data: Dataset, banned: list[Removal], seed: int = 0
-) -> Evidence:
+def gather_evidence(backend: Backend, data: Dataset, banned: list[Removal]) -> Evidence:
     """Move all that is not banned to the backend."""
     columns = removed_names(banned, "column")
     layers = {name.casefold() for name in data.layers}
@@ -98,7 +95,7 @@ def gather_evidence(
     }
     network, table = together(
         backend,
-        partial(unite_layers, backend, data, removed_names(banned, "layer"), seed),
+        partial(unite_layers, backend, data, removed_names(banned, "layer")),
         partial(rank_table, backend, data, columns),
     )
     return Evidence(network, table, labels)

@@ -1,26 +1,17 @@
-"""Spotting what restates a held-out layer, where the manifest does not say so.
-
-The hard part is to tell a layer's *source* from a measurement of the same biology. Open triangles
-do that: where a-b and b-c are edges and a-c is not, `c` shares the hidden causes of `a` and `b`.
-Only the values that the layer was cut from can tell `b`, which it recorded, from `c`.
-"""
-
-from dataclasses import dataclass
+"""Finding what restates a held-out layer, where the manifest does not say so."""
 
 import numpy as np
 
-from gpu_starplast.backend.protocol import Array
+from gpu_starplast.evidence.computed_layers import best_column_subset
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.evidence.row_patterns import RowPatterns
-from gpu_starplast.numerics.graph import Graph
-from gpu_starplast.numerics.lazy import lazy
+from gpu_starplast.evidence.triangles import SAMPLE, Triangles, share_nearer
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.numerics.ranks import average_ranks
-from gpu_starplast.numerics.streams import Stream
 
-# Edges looked at, and the fewest on which a column or layer is judged.
-SAMPLE, MIN_MEASURED, MIN_COMMON = 2000, 100, 20
+# The fewest edges on which a column or layer is judged.
+MIN_MEASURED, MIN_COMMON = 100, 20
 # The correlation with degree at which a column counts a gene's edges.
 COUNTS_EDGES = 0.8
 # A source column: nearly equal at the ends of edges, and more so than across open triangles.
@@ -30,61 +21,33 @@ AGREES, COLUMN_NEARER = 0.92, 0.53
 SURELY_NEARER, OFTEN_NEARER, FOLLOWS_WEIGHTS = 0.75, 0.66, 0.4
 # The share of either layer's edges that makes one a copy of the other.
 COPY = 0.8
+# The Spearman correlation at which two layers have the same weights.
+SAME_WEIGHTS = 0.98
 # How the reason of each removal made here begins.
 FOUND = "found to"
 
 
-@dataclass(frozen=True, eq=False)
-class Triangles:
-    """A sample of a layer's edges a-b, each with another partner `c` of `b`."""
-
-    graph: Graph
-    a: Array
-    b: Array
-    c: Array
-    is_open: Array
-    strengths: Array
-
-    @lazy
-    def degree_steps(self) -> Array:
-        """For each edge, the rank of degree at `a` less that at `b`, among genes with edges."""
-        backend = self.graph.backend
-        degrees = backend.to_host(self.graph.degrees)
-        counts = np.bincount(degrees)
-        ranks = backend.to_device((np.cumsum(counts) - counts / 2)[degrees])
-        return ranks[self.a] - ranks[self.b]
-
-
 def find_leaks(
-    evidence: Evidence, patterns: RowPatterns, layer: str, stream: Stream
-) -> list[Removal]:
-    """The readable columns and layers that give away `layer`."""
-    network = evidence.network
-    row = network.layers.index(layer)
-    if network.sizes[row] < MIN_MEASURED:
-        return []
-    graph = network.graph.restricted(network.records[row])
-    entries = stream.named("edges").integers(min(SAMPLE, network.sizes[row]), len(graph.partners))
-    b, edges = graph.partners[entries], graph.edges[entries]
-    a = network.edges.a[edges] + network.edges.b[edges] - b
-    c = graph.partners[graph.offsets[b] + stream.named("third").integers(len(b), graph.degrees[b])]
-    is_open = (a != c) & ~graph.contains(Pairs(a, c))
-    triangles = Triangles(graph, a, b, c, is_open, network.strengths[row][edges])
-
+    evidence: Evidence, patterns: RowPatterns, layer: str, triangles: Triangles
+) -> tuple[list[Removal], bool]:
+    """The readable columns and layers that give away `layer`, and whether more seem to."""
     found = [
         Removal("layer", copy, f"{FOUND} copy {layer}")
         for copy in _copies(evidence, layer, triangles)
     ]
-    table = evidence.table
-    if (permitted := evidence.readable).any():
-        counts_edges, is_source = _telling_columns(evidence, triangles, permitted)
-        is_source |= np.isin(
-            table.experiments, _source_experiments(evidence, patterns, triangles, permitted)
-        )
-        for marked, what in ((counts_edges, "count the edges"), (is_source, "be a source")):
-            columns = np.array(table.columns)[marked & permitted].tolist()
-            found += [Removal("column", c, f"{FOUND} {what} of {layer}") for c in columns]
-    return found
+    table, permitted = evidence.table, evidence.readable
+    if len(triangles.a) < MIN_MEASURED or not permitted.any():
+        return found, False
+    counts_edges, is_source, agreement = _telling_columns(evidence, triangles, permitted)
+    is_source |= np.isin(
+        table.experiments, _source_experiments(evidence, patterns, triangles, permitted)
+    )
+    nearer, subset = best_column_subset(evidence, triangles, agreement * ~is_source)
+    is_source |= subset & (nearer >= SURELY_NEARER)
+    for marked, what in ((counts_edges, "count the edges"), (is_source, "be a source")):
+        columns = np.array(table.columns)[marked & permitted].tolist()
+        found += [Removal("column", c, f"{FOUND} {what} of {layer}") for c in columns]
+    return found, OFTEN_NEARER <= nearer < SURELY_NEARER
 
 
 def _copies(evidence: Evidence, layer: str, triangles: Triangles) -> list[str]:
@@ -102,6 +65,14 @@ def _copies(evidence: Evidence, layer: str, triangles: Triangles) -> list[str]:
             return False
         if common[row] >= COPY * possible[row]:
             return True
+        # This one may be the strongest part of the other, whose weights then rank it alike.
+        edges = own[xp.flatnonzero(records[row][own])[:: len(own) // SAMPLE + 1]]
+        both = network.strengths[:, edges][
+            backend.to_device(np.array([row, network.layers.index(layer)]))
+        ]
+        theirs, ours = average_ranks(np, backend.to_host(both)) - (len(edges) + 1) / 2
+        if theirs @ ours > SAME_WEIGHTS * np.sqrt((theirs @ theirs) * (ours @ ours)):
+            return True
         # A layer of whole classes may hold this one too, but then closes its triangles.
         across = network.graph.edge_numbers(Pairs(triangles.a, triangles.c))
         closed = records[row][across] & triangles.is_open
@@ -112,8 +83,11 @@ def _copies(evidence: Evidence, layer: str, triangles: Triangles) -> list[str]:
 
 def _telling_columns(
     evidence: Evidence, triangles: Triangles, permitted: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Marks the columns that follow degree, and those whose values the edges were cut from."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Marks the columns that follow degree, and those whose values the edges were cut from.
+
+    Also gives each column's correlation across edges, or 0 where it cannot be judged.
+    """
     backend, table, xp = evidence.backend, evidence.table, evidence.backend.xp
     sums = xp.zeros((6, len(table.columns)))
     for part in spans(len(triangles.a), backend.batch // (4 * len(table.columns))):
@@ -142,9 +116,13 @@ def _telling_columns(
         ends = xp.stack([triangles.a, triangles.b, triangles.c])[:, :, None]
         at_a, at_b, at_c = table.ranks[ends, columns]
         usable = table.measured[ends, columns].all(axis=0) & triangles.is_open[:, None]
-        nearer = _nearer(xp, xp.abs(at_a - at_c) - xp.abs(at_a - at_b), usable)
+        nearer = share_nearer(xp, xp.abs(at_a - at_c) - xp.abs(at_a - at_b), usable)
         is_source[is_source] = backend.to_host(nearer) >= COLUMN_NEARER
-    return counts_edges, is_source
+    return (
+        counts_edges,
+        is_source,
+        judged * (1 - steps / np.maximum(spread, 1e-6)) * (spread > 1e-6),
+    )
 
 
 def _source_experiments(
@@ -158,7 +136,7 @@ def _source_experiments(
     to_b, to_c = patterns.correlations(a, b), patterns.correlations(a, c)
     usable = patterns.known[a] & patterns.known[b]
     nearer = backend.to_host(
-        _nearer(xp, to_b - to_c, usable & patterns.known[c] & triangles.is_open[:, None])
+        share_nearer(xp, to_b - to_c, usable & patterns.known[c] & triangles.is_open[:, None])
     )
 
     def follows_weights(place: int) -> bool:
@@ -174,13 +152,3 @@ def _source_experiments(
         if name in readable and nearer[place] >= OFTEN_NEARER
         if nearer[place] >= SURELY_NEARER or follows_weights(place)
     ]
-
-
-def _nearer(xp: Array, lead: Array, usable: Array) -> Array:
-    """How often the recorded partner leads, less two standard errors."""
-    count = xp.maximum(usable.sum(axis=0), 1)
-    return (
-        0.5
-        + (xp.sign(lead) * usable).sum(axis=0, dtype=np.float64) / (2 * count)
-        - 1 / xp.sqrt(count)
-    )

@@ -9,7 +9,7 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.numerics.lazy import lazy
-from gpu_starplast.numerics.nearest import on_grid
+from gpu_starplast.numerics.nearest import Cosines, on_grid
 from gpu_starplast.numerics.pairs import spans
 from gpu_starplast.numerics.ranks import as_ordered_integers, average_ranks
 
@@ -19,6 +19,8 @@ COVARIANCE_GENES = 1024
 STRIP_GENES = 128
 # The fewest columns ranked at a time: a gene's ranks then fill a cache line.
 RANKED_COLUMNS = 16
+# Where 0 is the lowest value and this share of the genes have it, it stands for "none".
+COMMON_ZERO = 0.05
 # Ranks without ties are uniform over a range of 1.
 TO_UNIT_VARIANCE = 12**0.5
 
@@ -31,6 +33,19 @@ class RankTable:
     experiments: list[str]  # of each column
     ranks: Array  # float32 percentile minus 0.5, and 0 where missing
     measured: Array
+    # By column, the rank of a 0 that stands for "none", or else NaN. Old spaces lack these.
+    zero_ranks: Array | None = None
+    # The values as given, in float32, a row a column. They stay on the host. Old spaces lack these.
+    raw: np.ndarray | None = None
+
+    def cosines(self, backend: Backend, readable: np.ndarray) -> Cosines:
+        return Cosines(backend, self.ranks, tuple(np.flatnonzero(~readable).tolist()))
+
+    def lacks(self, genes: Array, columns: Array) -> Array:
+        """A row a gene: whether it has none of what each of these columns counts."""
+        assert self.zero_ranks is not None
+        cells = genes[:, None], columns
+        return (self.ranks[cells] == self.zero_ranks[columns]) & self.measured[cells]
 
     def values(self, genes: Any) -> Array:
         """The ranks of some genes in float64, with a variance of 1 where a column has no ties."""
@@ -79,6 +94,7 @@ def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> RankTable:
     )
     ranks = xp.empty((genes, len(listed)), dtype=np.float32)
     measured = xp.empty(ranks.shape, dtype=bool)
+    zero_ranks = xp.empty(len(listed), dtype=np.float32)
 
     def rank(columns: slice) -> Array:
         rows = values[chosen[columns]]
@@ -87,14 +103,28 @@ def rank_table(backend: Backend, data: Dataset, banned: set[str]) -> RankTable:
         rows = as_ordered_integers(xp, xp.where(known, rows, rows.dtype.type(np.inf)))
         counts = xp.maximum(known.sum(axis=1, keepdims=True), 1)
         ranks[:, columns] = (on_grid(xp, average_ranks(xp, rows) / counts - 0.5) * known).T
-        return ((rows != rows.min(axis=1, keepdims=True)) & known).any(axis=1)
+        lowest = rows.min(axis=1, keepdims=True)
+        at_lowest = (rows == lowest).sum(axis=1, keepdims=True)
+        is_none = (lowest == 0) & (at_lowest >= COMMON_ZERO * counts)
+        zero_rank = on_grid(xp, (at_lowest + 1) * 0.5 / counts - 0.5)
+        zero_ranks[columns] = xp.where(is_none, zero_rank, np.float32(np.nan))[:, 0]
+        return (at_lowest < counts)[:, 0]
 
     parts = backend.map(rank, spans(len(listed), max(backend.batch // genes, RANKED_COLUMNS)))
     varies = [flag for part in parts for flag in backend.to_host(part)]
     if not all(varies):
         kept = backend.to_device(np.flatnonzero(varies))
         ranks, measured = xp.take(ranks, kept, axis=1), xp.take(measured, kept, axis=1)
+        zero_ranks = zero_ranks[kept]
+    kept_places = [places[column] for (column, _), flag in zip(listed, varies, strict=True) if flag]
+    with np.errstate(over="ignore"):
+        raw = block.T[kept_places].astype(np.float32, copy=False)
     listed = [entry for entry, flag in zip(listed, varies, strict=True) if flag]
     return RankTable(
-        [column for column, _ in listed], [name for _, name in listed], ranks, measured
+        [column for column, _ in listed],
+        [name for _, name in listed],
+        ranks,
+        measured,
+        zero_ranks,
+        raw,
     )

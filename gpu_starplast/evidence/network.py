@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.dataset import limits
 from gpu_starplast.dataset.dataset import Dataset, Layer
@@ -12,12 +11,9 @@ from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranks import average_ranks
-from gpu_starplast.numerics.streams import Stream
 
 # Below this a layer's figures, and any weight learned from it, are mostly noise.
 MIN_EDGES = 200
-# A gene's partners in each layer that a path may take. More would let cliques drown the rest.
-PATH_PARTNERS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +25,6 @@ class Network:
     # A row a layer: each edge's float32 percentile among the layer's weights, 0 if unrecorded.
     # A last column of zeros answers for the edge number -1.
     strengths: Array
-    seed: int = 0
 
     @lazy
     def records(self) -> Array:
@@ -47,43 +42,20 @@ class Network:
             found |= self.records[self.layers.index(layer)]
         return found
 
-    def strongest(self, layer: str, count: int, ties: Stream | None = None) -> Array:
-        """The numbers, with repeats, of each gene's `count` strongest edges in a layer.
-
-        Ties go by gene id, or with `ties` by lot.
-        """
+    def strongest(self, layer: str, count: int) -> Array:
+        """The numbers, with repeats, of each gene's `count` strongest edges. Ties go by gene id."""
         backend, members = self.graph.backend, self.members(layer)
         edges, strengths = self.edges[members], self.strengths[self.layers.index(layer)]
         # Positive floats sort as their bits do.
         rank = int(np.float32(1).view(np.int32)) - strengths[members].view(np.int32)
-        if ties:
-            lots = ties.permutation(len(rank))
-            order = lots[stable_order(backend.xp, rank[lots])]
-            rank[order] = backend.xp.arange(len(rank), dtype=np.int32)
         return members[backend.strongest_edges(edges.a, edges.b, rank, count)]
-
-    @lazy
-    def path_edges(self) -> dict[str, Array]:
-        """By layer, the numbers of the edges that a path may take, ascending."""
-        backend = self.graph.backend
-
-        def choose(layer: str) -> Array:
-            # By gene id, every member of a clique would choose the same few genes.
-            ties = self.stream.named("ties", layer)
-            return backend.distinct(self.strongest(layer, PATH_PARTNERS, ties))
-
-        return dict(zip(self.layers, backend.map(choose, self.layers), strict=True))
-
-    @property
-    def stream(self) -> Stream:
-        return Stream(self.graph.backend.xp, str(self.seed))
 
     @lazy
     def _members(self) -> list[Array]:
         return [self.graph.backend.xp.flatnonzero(row) for row in self.records]
 
 
-def unite_layers(backend: Backend, data: Dataset, banned: set[str], seed: int) -> Network:
+def unite_layers(backend: Backend, data: Dataset, banned: set[str]) -> Network:
     xp = backend.xp
     layers = [layer for name, layer in sorted(data.layers.items()) if name not in banned]
     limits.LAYERS.check(len(layers), "The dataset")
@@ -101,7 +73,7 @@ def unite_layers(backend: Backend, data: Dataset, banned: set[str], seed: int) -
     edges = Pairs.from_keys(united)
     graph = Graph.from_edges(backend, len(data.genes), edges)
     names = [layer.name for layer in layers]
-    return Network(names, [len(layer) for layer in layers], edges, graph, strengths, seed)
+    return Network(names, [len(layer) for layer in layers], edges, graph, strengths)
 
 
 def _percentiles(backend: Backend, layer: Layer) -> Array:

@@ -31,6 +31,10 @@ class Gate:
     def is_open(self) -> bool:
         return self.gain > max(MIN_GAIN, 2 * self.standard_error)
 
+    @property
+    def facts(self) -> dict[str, float | str]:
+        return {"embedding_gain": self.gain, "embedding_gate": "open" if self.is_open else "closed"}
+
 
 def platt(backend: Backend, positives: Vector, negatives: Vector) -> tuple[float, float]:
     """The intercept and slope that turn these held-out logits into calibrated ones."""

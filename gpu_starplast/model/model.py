@@ -1,6 +1,6 @@
 """A fitted model, and scoring pairs with it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.evidence import Evidence
@@ -43,6 +43,15 @@ class Scorer:
 
     model: Model
     evidence: Evidence
+    _ready: list[Term] = field(default_factory=list, init=False)
+
+    def with_model(self, model: Model, *terms: Term) -> "Scorer":
+        """Another model on this evidence. It reuses what its terms here, or these, worked out."""
+        scorer, states = Scorer(model, self.evidence), [part.state for part in model.terms.values()]
+        for term in (*self._ready, *terms):
+            if term.state is not None and any(term.state is state for state in states):
+                scorer._ready.append(term)
+        return scorer
 
     @lazy
     def sources(self) -> list[str]:
@@ -104,8 +113,9 @@ class Scorer:
     @lazy
     def _terms(self) -> list[tuple[Term, Vector]]:
         """The terms that this evidence can give, each with its usable features' coefficients."""
+        ready = {term.name: term for term in self._ready}
         made = [
-            (TERMS[name](self.evidence, part.state), part.coefficients)
+            (ready.get(name) or TERMS[name](self.evidence, part.state), part.coefficients)
             for name, part in self.model.terms.items()
         ]
         return [(term, weights[term.usable]) for term, weights in made if term.usable.any()]

@@ -1,14 +1,14 @@
-"""One standardisation for all folds, so that their coefficients can be averaged."""
+"""What all folds share: one standardisation, and a summary of each layer."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.layer_summary import LayerSummary
 from gpu_starplast.evidence.terms.base import Term, Vector
 from gpu_starplast.evidence.terms.degree import Degree
-from gpu_starplast.model.recipes import PLAIN, RECIPES
+from gpu_starplast.model.recipes import PLAIN
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.streams import Stream
 
@@ -22,17 +22,20 @@ CONSTANT = 1e-4
 class SharedFoldInputs:
     sample: Pairs
     spreads: dict[str, Vector]  # by term, of each feature on all the evidence
+    summaries: dict[str, LayerSummary]  # by layer; only the default model needs them
 
 
-def share_inputs(evidence: Evidence, models: Iterable[str], stream: Stream) -> SharedFoldInputs:
+def share_inputs(
+    evidence: Evidence, summaries: dict[str, LayerSummary], stream: Stream
+) -> SharedFoldInputs:
     backend, network, xp = evidence.backend, evidence.network, evidence.backend.xp
     draws = stream.named("sample")
     recorded = network.edges[draws.named("recorded").sample(len(network.edges), SAMPLE)]
     drawn = Pairs(*draws.integers(2 * SAMPLE, evidence.genes).astype(np.int32).reshape(2, -1))
     sample = Pairs.join(xp, [recorded, drawn[xp.flatnonzero(drawn.a != drawn.b)]])
-    kinds = [*PLAIN, Degree] if any(RECIPES[model].standardised for model in models) else []
+    kinds = [*PLAIN, Degree]
     found = backend.map(lambda kind: (kind.name, spreads(kind(evidence), sample)), kinds)
-    return SharedFoldInputs(sample, dict(found))
+    return SharedFoldInputs(sample, dict(found), summaries)
 
 
 def spreads(term: Term, pairs: Pairs) -> Vector:

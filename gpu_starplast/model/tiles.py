@@ -10,7 +10,7 @@ from gpu_starplast.evidence.terms.base import Formula
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
-from gpu_starplast.numerics.sparse import LazyRows
+from gpu_starplast.numerics.sparse import LazyRows, Rows
 
 # Above the logarithm of any sum of paths.
 LARGEST_LOG = 20
@@ -24,7 +24,7 @@ class Tiles:
     members: Array
     own: Array
     products: list[tuple[Array, Array]]
-    paths: list[tuple[float, Sparse, Sparse]]
+    paths: list[tuple[float, list[tuple[Sparse, Sparse]]]]
     classes: list[tuple[float, Array]]
     edges: tuple[Sparse, Sparse]  # as paths of one step
     logits: Callable[[Pairs], Array]
@@ -54,12 +54,11 @@ class Tiles:
             kept = xp.flatnonzero(columns >= 0)
             return Sparse(xp.searchsorted(kept, matrix.offsets), columns[kept], matrix.values[kept])
 
-        paths = []
-        for weight, near, far in formula.paths:
-            if weight:
-                first = near.rows(asked)
-                second = far.rows(None if asked is None else first.columns)
-                paths.append((weight, first, among_members(second)))
+        def product(near: Rows, far: Rows) -> tuple[Sparse, Sparse]:
+            first = near(asked)
+            return first, among_members(far(None if asked is None else first.columns))
+
+        paths = [(w, [product(*each) for each in products]) for w, products in formula.paths if w]
         return Tiles(
             graph.backend,
             members,
@@ -67,7 +66,7 @@ class Tiles:
             [(weights, rows[chosen]) for weights, rows in formula.products],
             paths,
             [(weight, codes[chosen]) for weight, codes in formula.classes],
-            (Sparse(steps, everyone, xp.ones(graph.genes)), among_members(edges.rows(asked))),
+            (Sparse(steps, everyone, xp.ones(graph.genes)), among_members(edges(asked))),
             logits,
         )
 
@@ -85,9 +84,10 @@ class Tiles:
             float(xp.abs(xp.where(xp.isfinite(effects), effects, 0)).max()) if len(effects) else 0
         )
         roundings = 0.0
-        for weight, near, _ in self.paths:
+        for weight, factors in self.paths:
             largest += abs(weight) * LARGEST_LOG
-            roundings += abs(weight) * float((near.offsets[1:] - near.offsets[:-1]).max())
+            for near, _ in factors:
+                roundings += abs(weight) * float((near.offsets[1:] - near.offsets[:-1]).max())
         return (roundings + (left.shape[1] + 16) * largest) * 2.0**-24
 
     def rough(self, rows: slice, columns: slice) -> Array:
@@ -118,9 +118,10 @@ class Tiles:
 
     def _completed(self, tile: Array, rows: Array, columns: slice) -> Array:
         backend, genes = self.backend, self.members[rows]
-        for weight, near, far in self.paths:
+        for weight, factors in self.paths:
             sums = backend.xp.ones_like(tile)
-            backend.add_paths(sums, genes, columns.start, near, far)
+            for near, far in factors:
+                backend.add_paths(sums, genes, columns.start, near, far)
             backend.xp.log(sums, out=sums)
             sums *= weight
             tile += sums

@@ -12,6 +12,7 @@ from gpu_starplast.numerics.search import SPARE, Partners, best_partners
 
 # On this grid, float64 dot products of rows are exact whatever the order of their additions.
 GRID = 2.0**20
+FINE_GRID = 2.0**30
 
 
 def on_grid(xp: Any, values: Array) -> Array:
@@ -21,7 +22,11 @@ def on_grid(xp: Any, values: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Cosines:
-    """Bit for bit the same on every backend when `rows` is `on_grid`. A zero row gives 0."""
+    """A zero row gives 0.
+
+    Float32 rows are `on_grid`, and give the same bits on every backend. Float64 rows carry
+    round-off, so their cosines are rounded, which keeps equal rows tied.
+    """
 
     backend: Backend
     rows: Array
@@ -42,7 +47,7 @@ class Cosines:
 
     def scaled(self, kind: type) -> Array:
         """The rows at unit length, without the omitted columns."""
-        rows = self.rows / self._lengths.astype(kind)[:, None]
+        rows = (self.rows / self._lengths.astype(kind)[:, None]).astype(kind, copy=False)
         if self.omitted:
             rows[:, self._omitted] = 0
         return rows
@@ -51,7 +56,7 @@ class Cosines:
         return self.unit_rows[rows] @ self.unit_rows[columns].T
 
     def exact(self, pairs: Pairs) -> Array:
-        return self._dots(pairs) / (self._lengths[pairs.a] * self._lengths[pairs.b])
+        return self._rounded(self._dots(pairs) / (self._lengths[pairs.a] * self._lengths[pairs.b]))
 
     def exact_rows(self, genes: Array) -> Array:
         dots = self.backend.xp.empty((len(genes), self.genes))
@@ -61,7 +66,11 @@ class Cosines:
         for part in spans(self.genes, self.backend.batch // max(self.rows.shape[1], 1)):
             dots[:, part] = asked @ self.rows[part].astype(np.float64).T
         dots /= self._lengths[genes][:, None] * self._lengths
-        return dots
+        return self._rounded(dots)
+
+    def _rounded(self, cosines: Array) -> Array:
+        is_exact = self.rows.dtype == np.float32
+        return cosines if is_exact else self.backend.xp.rint(cosines * FINE_GRID) / FINE_GRID
 
     def _dots(self, pairs: Pairs) -> Array:
         dots = self.backend.dot_pairs(self.rows, self.rows, pairs.a, pairs.b)
@@ -91,7 +100,7 @@ def nearest_rows(
 ) -> Pairs:
     """Each row with its `count` nearest by cosine. Ties go to the lower row.
 
-    `rows` is `on_grid`. A row of zeros is near nothing.
+    `rows` is as for `Cosines`. A row of zeros is near nothing.
     """
     xp = backend.xp
     present = xp.flatnonzero((rows != 0).any(axis=1)).astype(np.int32)

@@ -5,6 +5,7 @@ from typing import Any
 
 from cpu_fallback.portable import LOW_HALF
 from gpu_starplast.backend.protocol import Array
+from gpu_starplast.numerics.ranges import tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,10 @@ class Pairs:
     def ordered(self, xp: Any) -> "Pairs":
         """The same pairs with the lower gene first."""
         return Pairs(xp.minimum(self.a, self.b), xp.maximum(self.a, self.b))
+
+    def degrees(self, xp: Any, genes: int) -> Array:
+        """How many of the pairs each gene is in."""
+        return tally(xp, self.a, genes) + tally(xp, self.b, genes)
 
     def keys(self) -> Array:
         """Keys that sort as `(a, b)` does."""

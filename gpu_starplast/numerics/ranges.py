@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from gpu_starplast.backend.protocol import Array
 
 
-def tally(xp: Any, values: Array, below: int) -> Array:
-    """An int32 `bincount`. CuPy's own takes a copy of every bin for each block of threads."""
-    counts = xp.zeros(below, dtype=np.int32)
-    xp.add.at(counts, values, np.int32(1))
+def tally(xp: Any, values: Array, below: int, weights: Array | None = None) -> Array:
+    """`bincount`, as int32 or float64. CuPy's own copies every bin for each block of threads."""
+    counts = xp.zeros(below, dtype=np.int32 if weights is None else np.float64)
+    xp.add.at(counts, values, np.int32(1) if weights is None else weights)
     return counts
 
 

@@ -1,25 +1,35 @@
-"""Sparse matrices in CSR form whose rows are worked out on demand."""
+"""Sparse matrices in CSR form: lazy rows, transposes, and products cut to their largest entries."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
-from gpu_starplast.backend.protocol import Array, Sparse
+import numpy as np
+
+from cpu_fallback.portable import stable_order
+from gpu_starplast.backend.protocol import Array, Backend, Sparse
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
+from gpu_starplast.numerics.ranges import expand
 
 # For more than this share of the genes, it is quicker to work out every row once.
 FEW_GENES = 1 / 16
+# Factors are rounded up to whole multiples of 1 / UNIT. Their products then sum exactly, so every
+# backend finds the same largest entries.
+UNIT = 2.0**16
+
+# Gives a matrix in which at least these genes' rows are right; for None, all of them.
+Rows = Callable[[Array | None], Sparse]
 
 
 @dataclass(frozen=True, eq=False)
 class LazyRows:
-    """A matrix on a graph's entries. A query about a few genes pays only for their rows."""
+    """`Rows` of a matrix on a graph's entries. A query about a few genes pays only for theirs."""
 
     graph: Graph
     weigh: Callable[[Graph], Sparse]  # gives the matrix on any of the graph's rows
 
-    def rows(self, genes: Array | None = None) -> Sparse:
-        """A matrix in which at least these genes' rows are right; for None, all of them."""
+    def __call__(self, genes: Array | None = None) -> Sparse:
         if genes is None or "_whole" in vars(self) or len(genes) > FEW_GENES * self.graph.genes:
             return self._whole
         return self.weigh(self.graph.rows(genes))
@@ -27,3 +37,54 @@ class LazyRows:
     @lazy
     def _whole(self) -> Sparse:
         return self.weigh(self.graph)
+
+
+def identity(xp: Any, size: int) -> Sparse:
+    offsets = xp.arange(size + 1)
+    return Sparse(offsets, offsets[:-1].astype(np.int32), xp.ones(size))
+
+
+def row_numbers(xp: Any, offsets: Array) -> Array:
+    """The row of each entry."""
+    return expand(xp, offsets[:-1], offsets[1:] - offsets[:-1])[0]
+
+
+def transposed(xp: Any, matrix: Sparse, width: int) -> Sparse:
+    order = stable_order(xp, matrix.columns)
+    offsets = xp.searchsorted(matrix.columns[order], xp.arange(width + 1, dtype=np.int32))
+    rows = row_numbers(xp, matrix.offsets).astype(np.int32)
+    return Sparse(offsets, rows[order], matrix.values[order])
+
+
+def stacked(xp: Any, upper: Sparse, lower: Sparse) -> Sparse:
+    return Sparse(
+        xp.concatenate([upper.offsets, lower.offsets[1:] + upper.offsets[-1]]),
+        xp.concatenate([upper.columns, lower.columns]),
+        xp.concatenate([upper.values, lower.values]),
+    )
+
+
+def two_steps(backend: Backend, step: Sparse, onward: int, kept: int, *, stay: float = 0) -> Sparse:
+    """Each row's `kept` largest entries of `step @ (step + stay * I)`. Ties go to lower columns.
+
+    The second step takes only each gene's `onward` largest entries, so that hubs cost no more than
+    other genes. `step` is square, with entries that are positive and the same on every backend.
+    """
+    xp, genes = backend.xp, len(step.offsets) - 1
+    step = step._replace(values=xp.ceil(step.values * UNIT))
+    columns, values = backend.top_k_of_product(step, identity(xp, genes), onward)
+    own = xp.arange(genes, dtype=np.int32)[:, None]
+    columns = xp.concatenate([columns, own], axis=1)
+    values = xp.concatenate([values, xp.full((genes, 1), np.ceil(stay * UNIT))], axis=1)
+    found = _compressed(xp, *backend.top_k_of_product(step, _compressed(xp, columns, values), kept))
+    return found._replace(values=found.values / UNIT**2)
+
+
+def _compressed(xp: Any, columns: Array, values: Array) -> Sparse:
+    """From rows of equal length in any order, whose empty places have the value 0."""
+    height, width = columns.shape
+    order = (stable_order(xp, columns) + xp.arange(height)[:, None] * width).ravel()
+    values = values.ravel()[order]
+    filled = xp.flatnonzero(values > 0)
+    offsets = xp.searchsorted(filled, xp.arange(height + 1) * width)
+    return Sparse(offsets, columns.ravel()[order[filled]], values[filled])

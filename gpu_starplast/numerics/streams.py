@@ -37,15 +37,23 @@ class Stream:
     xp: Any
     name: str
 
+    @staticmethod
+    def fixed(xp: Any, *parts: object) -> "Stream":
+        """A stream that is the same under every seed, for the draws that answers depend on."""
+        return Stream(xp, "fixed").named(*parts)
+
     def named(self, *parts: object) -> "Stream":
         """An independent stream."""
         return Stream(self.xp, "/".join([self.name, *map(repr, parts)]))
 
     def bits(self, count: int, width: int = 31) -> Array:
         """`count` int64 draws of `width` bits, at most 63."""
+        return self.hashes(self.xp.arange(count), width)
+
+    def hashes(self, counters: Array, width: int) -> Array:
+        """The draws of `width` bits at these int64 positions."""
         key = np.uint64(int.from_bytes(blake2b(self.name.encode(), digest_size=8).digest()))
-        counters = self.xp.arange(count, dtype=np.uint64)
-        return _mixed(self.xp, counters, key, np.uint64(64 - width)).view(np.int64)
+        return _mixed(self.xp, counters.view(np.uint64), key, np.uint64(64 - width)).view(np.int64)
 
     def integers(self, count: int, below: int | Array) -> Array:
         """`count` draws from 0 up to `below`, which is under 2**31 and may differ per draw."""

@@ -8,15 +8,14 @@ from gpu_starplast.backend.choice import get_backend
 from gpu_starplast.backend.cluster import connected
 from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.dataset.dataset import Dataset
+from gpu_starplast.evidence.dense_layers import thin_dense_layers
 from gpu_starplast.evidence.evidence import gather_evidence
 from gpu_starplast.evidence.low_coverage import quiet_genes
-from gpu_starplast.model.integration import integrate
-from gpu_starplast.model.recipes import REPORTED
-from gpu_starplast.model.shared_inputs import share_inputs
 from gpu_starplast.pipeline.hit_rates import measure_hit_rates
 from gpu_starplast.pipeline.preparation import (
     banned_evidence,
     make_folds,
+    shared_inputs,
     target_layers,
     usable_folds,
 )
@@ -82,32 +81,25 @@ def build(
     with using_threads(threads), backend.running(), connected(client, backend) as cluster:
         workers, stage = cluster or backend, Stages(backend, progress)
         with stage("gathering evidence"):
+            data = thin_dense_layers(data)
             banned = banned_evidence(data, settings)
-            evidence = gather_evidence(backend, data, banned, settings.seed)
+            evidence = gather_evidence(backend, data, banned)
         with stage("making folds"):
-            layers = target_layers(data, evidence)
-            folds, shortfalls = usable_folds(make_folds(data, evidence, layers, settings))
-            shared = share_inputs(evidence, REPORTED[model], folds[0].seed)
+            every_fold = make_folds(data, evidence, target_layers(data, evidence), settings)
+            folds, shortfalls = usable_folds(every_fold)
+            shared = shared_inputs(evidence, every_fold, model)
         with stage("fitting and testing"):
-            validation, candidates = fit_and_find_candidates(
-                evidence, folds, shared, settings, workers
-            )
+            fits, candidates = fit_and_find_candidates(evidence, folds, shared, settings, workers)
         with stage("calibrating"):
-            integration = integrate(evidence, validation, model)
+            integration = fits.integrate()
         with stage("ranking pairs"):
             rankings = rank_pairs(evidence, integration, candidates, settings, workers)
             quiet = quiet_genes(backend, evidence.table) if search == "all" else None
-            hit_rates = measure_hit_rates(validation.folds, integration, quiet, settings.knn)
+            hit_rates = measure_hit_rates(integration, quiet, settings.knn)
         with stage("reporting"):
+            ranking = rankings[ALL_LAYERS]
             report = summarise(
-                data,
-                banned,
-                validation.folds,
-                shortfalls,
-                integration,
-                rankings[ALL_LAYERS],
-                shared.sample,
-                hit_rates,
+                data, banned, shortfalls, integration, ranking, shared.sample, hit_rates
             )
             record = run_record(data, settings, stage)
             contents = Contents.of(data, evidence, rankings, record, quiet)

@@ -1,5 +1,7 @@
 """How many of a layer's first gaps are real, measured on hidden edges at the real base rate."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,28 +16,36 @@ from gpu_starplast.queries.shortlist import shortlist
 from gpu_starplast.settings import PER_GENE
 
 COLUMNS = ("layer", "top", "hits", "hit_rate", "base_rate")
+DEFAULT_COLUMNS = ("default_top", "default_hits", "default_hit_rate")
 
 
-def measure_hit_rates(
-    folds: list[Fold], integration: Integration, quiet: Array | None, knn: int
-) -> pd.DataFrame:
-    """The default gap list, made among the held-out genes by the model that never saw them.
+def measure_hit_rates(integration: Integration, quiet: Array | None, knn: int) -> pd.DataFrame:
+    """Gap lists among the held-out genes, with all the layer's edges among those genes hidden.
 
-    `quiet` is None where no such list is made.
+    One list is the layer's own, and one that of the default ranking without the layer. `quiet` is
+    None where no gap lists are made.
     """
     if quiet is None or not knn:
         return pd.DataFrame(columns=list(COLUMNS))
-    backend, loud = folds[0].evidence.backend, ~quiet
+    loud = ~quiet
 
-    def measure(fold: Fold) -> tuple[str, int, int, float, float]:
-        scorer = Scorer(integration.results[fold.name].models[integration.ranking], fold.evidence)
-        return fold.layer, *_hit_rate(fold, scorer, loud, knn)
+    def measure(fold: Fold) -> dict[str, Any]:
+        found = _hit_rate(fold, integration.tested[fold.layer], loud, knn)
+        row = dict(zip(COLUMNS, (fold.layer, *found), strict=True))
+        if default := integration.without.get(fold.layer):
+            found = _hit_rate(
+                fold, default, loud, knn, fold.evidence.network.recorded(fold.evidence.layers)
+            )
+            row |= zip(DEFAULT_COLUMNS, found, strict=False)
+        return row
 
-    rows = backend.map(measure, [fold for fold in folds if fold.name in integration.scorers])
-    return pd.DataFrame(rows, columns=list(COLUMNS))
+    folds = [fold for fold in integration.folds if fold.name in integration.tested]
+    return pd.DataFrame(folds[0].evidence.backend.map(measure, folds))
 
 
-def _hit_rate(fold: Fold, scorer: Scorer, loud: Array, knn: int) -> tuple[int, int, float, float]:
+def _hit_rate(
+    fold: Fold, scorer: Scorer, loud: Array, knn: int, hidden: Array | None = None
+) -> tuple[int, int, float, float]:
     backend, network, xp = fold.evidence.backend, fold.evidence.network, fold.evidence.backend.xp
     eligible = xp.zeros(len(loud), dtype=bool)
     eligible[backend.to_device(fold.test.nulls.pool.genes)] = True
@@ -43,8 +53,10 @@ def _hit_rate(fold: Fold, scorer: Scorer, loud: Array, knn: int) -> tuple[int, i
     members = xp.flatnonzero(eligible).astype(np.int32)
     if len(members) < 2:
         return 0, 0, np.nan, np.nan
-    tiles = scorer.tiles(members)
+    tiles = scorer.tiles(members, hidden)
     keys = backend.distinct(tiles.genes_of(best_partners(tiles, knn)).ordered(xp).keys())
+    if not len(keys):
+        return 0, 0, np.nan, np.nan
     pairs = Pairs.from_keys(keys)
     is_edge = backend.to_host(fold.test.nulls.avoided[network.graph.edge_numbers(pairs)])
     logits = backend.to_host(scorer.logits(pairs))

@@ -1,5 +1,6 @@
 """The steps that a build and a self-test share: guard the evidence, then make the folds."""
 
+from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
@@ -8,10 +9,14 @@ from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.folds import Fold, hold_out_groups, make_fold
 from gpu_starplast.evidence import guard
+from gpu_starplast.evidence.computed_layers import is_computed
 from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.layer_summary import LayerSummary, summarise_layer
 from gpu_starplast.evidence.leak_detection import find_leaks
 from gpu_starplast.evidence.row_patterns import row_patterns
 from gpu_starplast.evidence.terms.registry import check_source_names
+from gpu_starplast.evidence.triangles import Triangles
+from gpu_starplast.model.shared_inputs import SharedFoldInputs, share_inputs
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.settings import Settings
 
@@ -44,9 +49,14 @@ def make_folds(
 
     def fold(layer: str) -> Fold:
         declared = evidence.without(guard.closure(data, layer))
-        found = find_leaks(declared, patterns, layer, stream.named("restating", layer))
+        if not len(evidence.network.members(layer)):
+            return make_fold(declared, layer, held, stream)
+        triangles = Triangles.of(evidence.network, layer, stream.named("restating", layer))
+        found, still_leaks = find_leaks(declared, patterns, layer, triangles)
         removals = [*declared.removed, *found, *guard.built_on(data, found)]
-        return make_fold(evidence.without(guard.distinct_removals(removals)), layer, held, stream)
+        made = make_fold(evidence.without(guard.distinct_removals(removals)), layer, held, stream)
+        computed = is_computed(evidence, triangles, ~made.evidence.readable)
+        return replace(made, is_computed=computed, still_leaks=still_leaks)
 
     return evidence.backend.map(fold, layers)
 
@@ -61,3 +71,19 @@ def usable_folds(folds: list[Fold]) -> tuple[list[Fold], list[str]]:
         )
     usable = [fold for fold, lack in zip(folds, shortfalls, strict=True) if not lack]
     return usable, list(filter(None, shortfalls))
+
+
+def shared_inputs(evidence: Evidence, folds: list[Fold], model: str) -> SharedFoldInputs:
+    """`folds` has one for every measured layer, which says what the layer was built from."""
+    by_layer = {fold.layer: fold for fold in folds}
+
+    def summarise(layer: str) -> tuple[str, LayerSummary]:
+        if fold := by_layer.get(layer):
+            sources = ~fold.evidence.readable
+            return layer, summarise_layer(
+                evidence, layer, is_computed=fold.is_computed, sources=sources
+            )
+        return layer, summarise_layer(evidence, layer, is_annotation=True)
+
+    summaries = evidence.backend.map(summarise, evidence.layers if model == "detailed" else [])
+    return share_inputs(evidence, dict(summaries), folds[0].seed)

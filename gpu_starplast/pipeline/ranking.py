@@ -8,8 +8,9 @@ from gpu_starplast.backend.protocol import Array, Workers, together
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.candidates import nearest_keys, strongest_keys
 from gpu_starplast.evidence.evidence import Evidence
-from gpu_starplast.model.crossvalidation import CrossValidation, cross_validate
+from gpu_starplast.model.detailed import DetailedFits
 from gpu_starplast.model.integration import Integration
+from gpu_starplast.model.logistic import LogisticFits
 from gpu_starplast.model.shared_inputs import SharedFoldInputs
 from gpu_starplast.model.tiles import Tiles
 from gpu_starplast.numerics.pairs import Pairs
@@ -24,14 +25,15 @@ def fit_and_find_candidates(
     shared: SharedFoldInputs,
     settings: Settings,
     workers: Workers,
-) -> tuple[CrossValidation, Array]:
+) -> tuple[DetailedFits | LogisticFits, Array]:
     """Fold fits contend for the GIL and the candidate search releases it, so they run together."""
-    validation, candidates = together(
+    method = DetailedFits if settings.model == "detailed" else LogisticFits
+    fits, candidates = together(
         evidence.backend,
-        partial(cross_validate, folds, shared, settings.model, workers),
+        partial(method.of, evidence, folds, shared, workers),
         partial(_candidate_keys, evidence, settings, workers),
     )
-    return validation, candidates
+    return fits, candidates
 
 
 def _candidate_keys(evidence: Evidence, settings: Settings, workers: Workers) -> Array:

@@ -11,12 +11,17 @@ from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evaluation.selftest import COLUMNS, MIN_REWIRINGS, Score, run_self_test
+from gpu_starplast.evidence.dense_layers import thin_dense_layers
 from gpu_starplast.evidence.evidence import gather_evidence
 from gpu_starplast.model.fitting import FoldTrainer
 from gpu_starplast.model.model import Scorer
-from gpu_starplast.model.shared_inputs import share_inputs
-from gpu_starplast.numerics.streams import Stream
-from gpu_starplast.pipeline.preparation import banned_evidence, make_folds, target_layers
+from gpu_starplast.model.recipes import FEW_EDGES
+from gpu_starplast.pipeline.preparation import (
+    banned_evidence,
+    make_folds,
+    shared_inputs,
+    target_layers,
+)
 from gpu_starplast.pipeline.stages import Progress, Stages, using_threads
 from gpu_starplast.settings import MAX_REWIRINGS, REWIRINGS, Settings, as_labels
 from gpu_starplast.storage.contents import choose_layer
@@ -60,14 +65,17 @@ def hidden_edge_test(
     stage = Stages(backend, progress)
     with using_threads(threads), backend.running():
         with stage("gathering evidence"):
-            evidence = gather_evidence(backend, data, banned_evidence(data, settings), seed)
+            data = thin_dense_layers(data)
+            evidence = gather_evidence(backend, data, banned_evidence(data, settings))
             targets = target_layers(data, evidence)
             layers = targets if layer is None else [choose_layer(layer, targets)]
-            folds = make_folds(data, evidence, layers, settings)
-            shared = share_inputs(evidence, [model], Stream(backend.xp, str(settings.seed)))
+            every_fold = make_folds(data, evidence, targets, settings)
+            folds = [fold for fold in every_fold if fold.layer in layers]
+            shared = shared_inputs(evidence, every_fold, model)
+        at_most = FEW_EDGES if model == "detailed" else None
 
         def fit(fold: Fold) -> Score:
-            fitted = FoldTrainer(fold, shared, fold.test.edges).fit(model)
+            fitted = FoldTrainer(fold, shared, fold.training, fold.test.edges, at_most).fit(model)
             return Scorer(fitted, fold.evidence).logits
 
         with stage("fitting and rewiring"):

@@ -14,7 +14,6 @@ from gpu_starplast.evaluation.selftest import MARGIN
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.evidence.leak_detection import FOUND
-from gpu_starplast.evidence.terms.layers import Layers, has_weight
 from gpu_starplast.model.crossvalidation import MATCHED, FoldResult
 from gpu_starplast.model.integration import INTEGRATED, Integration
 from gpu_starplast.model.model import Scorer
@@ -31,14 +30,13 @@ NAMED = 3
 def summarise(
     data: Dataset,
     banned: list[Removal],
-    folds: list[Fold],
     shortfalls: list[str],
     integration: Integration,
     ranking: Ranking,
     sample: Pairs,
     hit_rates: pd.DataFrame,
 ) -> Report:
-    results = _one_a_layer(folds, integration)
+    folds, results = integration.folds, [integration.results[name] for name in integration.pooled]
     pooled = {
         (model, null): Figures.pool([result.figures[model][null] for result in results]).row()
         for model in results[0].figures
@@ -66,21 +64,14 @@ def summarise(
     return Report(facts, [*data.notes, *_notes(folds, shortfalls, integration)], tables)
 
 
-def _one_a_layer(folds: list[Fold], integration: Integration) -> list[FoldResult]:
-    """A layer's two folds test on the same edges. The stricter counts, unless it found nothing."""
-    chosen: dict[str, FoldResult] = {}
-    for fold in folds:
-        if fold.layer not in chosen or not chosen[fold.layer].is_predictable(integration.ranking):
-            chosen[fold.layer] = integration.results[fold.name]
-    return list(chosen.values())
-
-
 def _weights(data: Dataset, scorers: dict[str, Scorer], sample: Pairs) -> dict[str, pd.DataFrame]:
     sample, sources = sample[:: max(len(sample) // WEIGHED_PAIRS, 1)], describe_sources(data)
     found = scorers[ALL_LAYERS].evidence.backend.map(lambda s: s.weights(sample), scorers.values())
     by_layer = dict(zip(scorers, found, strict=True))
     integrated = by_layer.pop(ALL_LAYERS)
-    readers = Counter(source for weights in by_layer.values() for source in weights)
+    readers = Counter(
+        source for layer, weights in by_layer.items() for source in weights if source != layer
+    )
     rows = [(s, weight, readers[s], title_of(sources, s)) for s, weight in integrated.items()]
     layer_rows = [(layer, *row) for layer, weights in by_layer.items() for row in weights.items()]
     return {
@@ -114,39 +105,36 @@ def _headlines(
         f"{hardest['auroc']:.3f} (95%: {hardest['auroc_low']:.3f} to {hardest['auroc_high']:.3f}) "
         f"on {hardest['held_out_edges']:,} edges against rewirings of themselves."
     )
+    if not _is_vouched_for(integration):
+        is_sound = False
+        verdict = (
+            "The space is NOT tested: the layers that it predicts look computed from the table, so "
+            "predicting them shows nothing. Add a network from another experiment."
+        )
     return {
         "verdict": verdict,
         "sound": is_sound,
-        "ranked_by": integration.ranking,
+        "ranked_by": integration.facts["ranked_by"],
         "folds": len(integration.results),
         **{f"auroc_{null}": value for null, value in aurocs.items()},
         "fame_gap": aurocs["random"] - aurocs[MATCHED],
-        "embedding_gain": integration.gate.gain,
-        "embedding_gate": "open" if integration.gate.is_open else "closed",
+        **integration.facts,
     }
 
 
+def _is_vouched_for(integration: Integration) -> bool:
+    """False where only folds that cannot vouch for the space found anything."""
+    found = [
+        fold
+        for fold in integration.folds
+        if fold.name in integration.pooled
+        and integration.results[fold.name].is_predictable(INTEGRATED)
+    ]
+    return not found or any(fold.vouches for fold in found)
+
+
 def _notes(folds: list[Fold], shortfalls: list[str], integration: Integration) -> list[str]:
-    integrated = integration.scorers[ALL_LAYERS]
-    weightless = np.array(integrated.evidence.layers)[
-        ~has_weight(integrated.model.coefficients(Layers))
-    ]
-    is_weighed = len(integration.borrowers) + len(weightless) < len(integrated.evidence.layers)
-    lent = "the typical weight of a layer" if is_weighed else "a fixed weight"
-    notes = [f"No fold: {shortfall}." for shortfall in shortfalls]
-    notes += [
-        f"{layer} could not be weighed on its own, and borrows {lent}."
-        for layer in integration.borrowers
-    ]
-    notes += [
-        f"{layer} predicts no other layer better than random pairs would, so it has no weight."
-        for layer in weightless
-    ]
-    notes += [
-        f"{layer} cannot be predicted from the other evidence, so its fold has no say in the space."
-        for layer in integration.results
-        if layer not in integration.contributing
-    ]
+    notes = [*(f"No fold: {shortfall}." for shortfall in shortfalls), *integration.notes]
     for fold in folds:
         found = [each.name for each in fold.evidence.removed if each.reason.startswith(FOUND)]
         if found and fold.name == fold.layer:
@@ -155,6 +143,12 @@ def _notes(folds: list[Fold], shortfalls: list[str], integration: Integration) -
                 f"Left out of the fold of {fold.layer}, which they were found to restate: "
                 f"{', '.join(found[:NAMED])}{more}."
             )
+    notes += [
+        f"{fold.layer} looks computed from the table, so its fold does not vouch for the space."
+        + " If it was, name its sources in built_from." * fold.still_leaks
+        for fold in {fold.layer: fold for fold in folds}.values()
+        if not fold.vouches
+    ]
     return notes + [
         f"For want of other networks, {fold.layer} is predicted from its own other edges. That is "
         "the weaker test: it shows that the network is consistent, not that it is right."

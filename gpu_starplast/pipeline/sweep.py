@@ -136,6 +136,9 @@ def fingerprint(data: Dataset) -> str:
         digest.update(repr((name, len(layer), layer.title, layer.kind, layer.built_from)).encode())
         for array in (layer.a, layer.b, layer.weights):
             digest.update(np.ascontiguousarray(array).data)
+    for sets in data.standards.values():
+        digest.update(repr((sets.name, sets.names, sets.title, sets.source)).encode())
+        digest.update(sets.offsets.tobytes() + sets.members.tobytes())
     for frame in (data.genes.table, data.genes.aliases, data.measurements, data.labels):
         digest.update(repr((len(frame), frame.columns.tolist())).encode())
         digest.update(pd.util.hash_pandas_object(frame).to_numpy().tobytes())

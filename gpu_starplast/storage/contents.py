@@ -1,7 +1,7 @@
 """What a space holds, apart from its report."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from cpu_fallback.backend import NumpyBackend
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.dataset.dataset import Dataset, Experiment, Kind, Layer
+from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.evidence import Evidence
@@ -55,6 +56,7 @@ class Contents:
     rankings: dict[str, Ranking]  # by layer, and `ALL_LAYERS`
     record: dict[str, Any]  # version, backend, settings, checksums, seconds
     found_quiet: Array | None = None  # spares working `quiet` out again
+    standards: dict[str, GeneSets] = field(default_factory=dict)
 
     @staticmethod
     def of(
@@ -68,7 +70,15 @@ class Contents:
         evidence, rankings, quiet = _moved((evidence, rankings, quiet), evidence.backend, {})
         sources = describe_sources(data)
         return Contents(
-            data.name, data.genes, data.labels, sources, evidence, rankings, record, quiet
+            data.name,
+            data.genes,
+            data.labels,
+            sources,
+            evidence,
+            rankings,
+            record,
+            quiet,
+            data.standards,
         )
 
     @lazy

@@ -33,7 +33,11 @@ def _add_indexes(stored: dict[str, Any]) -> None:
 
 
 def _group_by_term(stored: dict[str, Any]) -> None:
-    """Format 2 kept what three of the terms had learned under keys of their own."""
+    """Format 2 kept what three of the terms had learned under keys of their own.
+
+    It had no standards.
+    """
+    stored["standards"] = []
     keys = {"experiments": "profiles", "walks": "walk", "embedding": "embedding"}
     for ranking in stored["rankings"].values():
         ranking["terms"] = {

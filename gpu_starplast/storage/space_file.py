@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cpu_fallback.backend import NumpyBackend
+from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.evidence import Evidence
@@ -62,8 +63,11 @@ def write_space(path: str | Path, contents: Contents, report: Report) -> None:
             "experiments": evidence.table.experiments,
             "ranks": evidence.table.ranks,
             "measured": evidence.table.measured,
+            "zero_ranks": evidence.table.zero_ranks,
+            "raw": evidence.table.raw,
         },
         "quiet": contents.quiet,
+        "standards": [vars(sets) for sets in contents.standards.values()],
         "shared_labels": evidence.labels,
         "rankings": {key: _stored_ranking(each) for key, each in contents.rankings.items()},
         "report": {"facts": report.facts, "notes": report.notes, "tables": report.tables},
@@ -141,5 +145,6 @@ def _restored(stored: dict[str, Any]) -> tuple[Contents, Report]:
         {key: _restored_ranking(each) for key, each in stored["rankings"].items()},
         stored["record"],
         stored["quiet"],
+        {sets["name"]: GeneSets(**sets) for sets in stored["standards"]},
     )
     return contents, Report(**stored["report"])

@@ -157,7 +157,7 @@ def test_dot_pairs(backend, kind, size, width, random):
 
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
 @pytest.mark.parametrize("kept", [1, 4, 30])
-def test_offer(backend, kind, kept, random):
+def test_update_top_k(backend, kind, kept, random):
     xp, genes = backend.xp, 90
     scores = xp.full((genes, kept), -np.inf, dtype=kind)
     partners = xp.full((genes, kept), -1, dtype=np.int32)

@@ -1,7 +1,9 @@
 """Over stand-ins that are made to go wrong: a fault in RAPIDS stops the run with a next step."""
 
+import numpy as np
 import pytest
 
+import gpu_starplast as gs
 from gpu_starplast import BackendError
 from tests.support import rapids_stand_ins as fake
 from tests.support.backends import make_backend
@@ -44,6 +46,34 @@ def test_a_wrong_result_stops_the_run(monkeypatch, owner, name, spoil, result):
     monkeypatch.setattr(owner, name, lambda *given, **options: spoil(sound(*given, **options)))
     with pytest.raises(BackendError, match=rf"wrong result for the \w+ {result}.*--backend cupy"):
         run_rapids_steps(make_backend("rapids-stand-in"))
+
+
+@pytest.mark.parametrize(("owner", "name", "spoil", "result"), FAULTS.values(), ids=FAULTS)
+def test_the_default_build_goes_through_every_step(monkeypatch, owner, name, spoil, result):
+    sound = getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given, **options: spoil(sound(*given, **options)))
+    with pytest.raises(BackendError, match=rf"wrong result for the \w+ {result}"):
+        gs.build(gs.planted_organism(genes=300), backend=make_backend("rapids-stand-in"))
+
+
+UNNOTICED = {
+    "strongest_edges": lambda edges: edges[::3],
+    "shared_partners": lambda sums: 0 * sums,
+    "propose_nearest": lambda found: (found[0][::-1].copy(), found[1]),
+}
+
+
+@pytest.mark.parametrize("operation", UNNOTICED)
+def test_each_step_of_rapids_decides_the_default_answers(monkeypatch, operation):
+    """With the fault placed after the spot check, and pairs compared by their order."""
+    data, backend = gs.planted_organism(genes=300), make_backend("rapids-stand-in")
+    sound, spoil = getattr(backend, operation), UNNOTICED[operation]
+    monkeypatch.setattr(backend, operation, lambda *given: spoil(sound(*given)))
+    found, expected = (
+        gs.build(data, backend=each).contents.rankings[""] for each in (backend, "numpy")
+    )
+    best = [each.pairs.keys()[np.argsort(-each.logits)[:200]] for each in (found, expected)]
+    assert (best[0] != best[1]).mean() > 0.5
 
 
 def fail_with(monkeypatch, *errors):

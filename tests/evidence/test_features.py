@@ -10,7 +10,6 @@ import scipy.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gpu_starplast.evidence.guard import closure
-from gpu_starplast.evidence.terms import diffusion as walks
 from gpu_starplast.evidence.terms import experiments as profiles
 from gpu_starplast.evidence.terms.adamic_adar import AdamicAdar
 from gpu_starplast.evidence.terms.cosine import Cosine
@@ -134,33 +133,6 @@ def test_the_embedding_sums_products_of_singular_vectors(case):
     groups = [embedding.vectors[:, embedding.groups == k] for k in np.unique(embedding.groups)]
     found = SpectralEmbedding(case[0], embedding).features(PAIRS)
     assert_allclose(found, at_pairs(*(group @ group.T for group in groups)), atol=1e-12)
-
-
-def test_walks_are_powers_of_the_normalised_adjacency(case, monkeypatch):
-    evidence, layers, _ = case
-    monkeypatch.setattr("gpu_starplast.evidence.network.PATH_PARTNERS", GENES)
-    walk = walks.diffuse(evidence, evidence.layers)
-    weights = sum(
-        np.floor((1 + percentiles(layer).astype("f4")) * (walks.UNIT // 2)).astype(float)
-        * (percentiles(layer) > 0)
-        for layer in layers
-    )
-    totals = weights.sum(axis=1)
-
-    def step(damping):
-        roots = np.sqrt(np.maximum(totals + damping * totals.mean(), 1))
-        return weights / np.outer(roots, roots)
-
-    signs = (
-        2.0 * evidence.network.stream.named("signs").bits(GENES * walks.SIGNS, 1).reshape(GENES, -1)
-        - 1
-    )
-    stationary = np.sqrt(np.outer(totals, totals)) / totals.sum()
-    spread = (np.linalg.matrix_power(step(0), walks.STEPS) - stationary) @ signs
-    spread /= np.sqrt((spread**2).sum(axis=1, keepdims=True) + 1e-10)
-    two_steps = np.log1p(walks.TWO_STEP_SCALE * step(walks.DAMPING) @ step(walks.DAMPING))
-    expected = at_pairs(two_steps, spread @ spread.T)
-    assert_allclose(walks.Diffusion(evidence, walk).features(PAIRS), expected, atol=1e-7)
 
 
 @pytest.fixture(scope="module")

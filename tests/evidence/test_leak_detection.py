@@ -91,3 +91,14 @@ def test_a_random_layer_given_twice_is_not_predicted_and_the_report_says_why(mod
     assert any("noise" in note and "restate: again" in note for note in space.report.notes)
     assert "again" not in set(space.evidence("G000001", "G000002", layer="noise")["source"])
     assert gs.hidden_edge_test(data, "noise", model=model, backend="numpy")["verdict"][0] == "FAIL"
+
+
+def test_a_denser_cut_of_the_same_scores_is_a_copy():
+    family = planted().genes.table["description"].to_numpy()
+    pairs = np.c_[PAIRS.a, PAIRS.b][family[PAIRS.a] == family[PAIRS.b]]
+    scores = np.random.default_rng(0).random(len(pairs))
+    dense, top = (
+        make_layer("dense", pairs, scores),
+        make_layer("top", pairs[scores > 0.7], scores[scores > 0.7]),
+    )
+    assert "dense" in left_out(with_layers(planted(), dense, top))["top"]

@@ -20,6 +20,10 @@ def narrow_to(monkeypatch, width):
 
 
 def test_a_summary_as_wide_as_the_table_changes_nothing(data, monkeypatch):
+    """Only the estimate of each coordinate's own noise depends on the coordinates."""
+    monkeypatch.setattr(
+        coordinates.Coordinates, "shared_covariance", property(lambda c: c.covariance)
+    )
     expected = gs.build(data, backend="numpy")
     narrow_to(monkeypatch, 60)
     assert_same_space(gs.build(data, backend="numpy"), expected)

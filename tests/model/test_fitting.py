@@ -10,13 +10,11 @@ from numpy.testing import assert_allclose
 from gpu_starplast.evidence.terms.base import Fitted
 from gpu_starplast.evidence.terms.layers import Layers
 from gpu_starplast.model.fitting import FoldTrainer
-from gpu_starplast.model.integration import mean_model
+from gpu_starplast.model.logistic import mean_model
 from gpu_starplast.model.model import Model, Scorer
 from gpu_starplast.model.recipes import PLAIN, RECIPES
-from gpu_starplast.model.shared_inputs import share_inputs
 from gpu_starplast.numerics.logistic import fit_logistic
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.numerics.streams import Stream
 from tests.support.organisms import (
     all_pairs,
     build,
@@ -27,6 +25,7 @@ from tests.support.organisms import (
     pair_set,
     planted,
     planted_space,
+    shared_inputs_of,
     with_experiment,
     with_layers,
 )
@@ -34,19 +33,15 @@ from tests.support.organisms import (
 PAIRS = all_pairs(400)[::11]
 
 
-def shared_inputs_of(data):
-    return share_inputs(evidence_of(data), RECIPES, Stream(np, "42"))
-
-
 def fitted(data, layer, name):
     """With one standardisation, whose sample of pairs would otherwise follow the edges."""
     fold, fixed = folds_of(data)[layer], shared_inputs_of(with_closure(0))
     shared = replace(shared_inputs_of(data), sample=fixed.sample, spreads=fixed.spreads)
-    model = FoldTrainer(fold, shared, fold.test.edges).fit(name)
+    model = FoldTrainer(fold, shared, fold.training, fold.test.edges).fit(name)
     return Scorer(model, fold.evidence)
 
 
-def with_closure(seed):
+def with_closure(seed, reweigh=True):
     """Co-expression has a source, which has a sibling layer and a summary; `seed` redraws them."""
     rng, data = np.random.default_rng(seed), planted()
     layer = replace(data.layers["coexpression"], built_from=("source",))
@@ -56,7 +51,9 @@ def with_closure(seed):
     data = with_experiment(data, "summary", summary, built_from=("source",))
     copied = list(pair_set(layer) if seed == 0 else rng.integers(400, size=(900, 2)))
     sibling = make_layer("sibling", copied, built_from=("summary",))
-    return with_layers(data, replace(layer, weights=rng.random(len(layer))), sibling)
+    return with_layers(
+        data, replace(layer, weights=rng.random(len(layer))) if reweigh else layer, sibling
+    )
 
 
 @pytest.mark.parametrize("name", RECIPES)
@@ -67,7 +64,7 @@ def test_the_closure_of_a_held_out_layer_changes_nothing_in_its_fold(name):
 
 
 def test_a_layers_own_model_answers_without_its_closure():
-    first, second = (build(with_closure(seed)) for seed in (0, 1))
+    first, second = (build(with_closure(seed, reweigh=False)) for seed in (0, 1))
     pairs = named(planted(), PAIRS)
     found = [space.score(pairs, layer="coexpression")["probability"] for space in (first, second)]
     assert_allclose(*found, atol=1e-9)
@@ -89,7 +86,7 @@ def test_the_logistic_model_is_scikit_learns():
     linear = pytest.importorskip("sklearn.linear_model")
     data = replace(planted(), layers={"xlms": planted().layers["xlms"]})
     fold, shared = folds_of(data, fraction=0.2)["xlms"], shared_inputs_of(data)
-    model = FoldTrainer(fold, shared, fold.test.edges).fit("logistic")
+    model = FoldTrainer(fold, shared, fold.training, fold.test.edges).fit("logistic")
     terms = {kind.name: kind(fold.evidence) for kind in PLAIN}
 
     def design(pairs):

@@ -2,10 +2,16 @@ import numpy as np
 import pytest
 from scipy.linalg import eigh
 
-from gpu_starplast.numerics.canonical import agreeing_axes
+from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes
 from tests.support.examples import GRAPHS, edges_of, upload_pairs
 
 RIDGE = 0.1
+
+
+def agreeing_axes(backend, edges, rows, components):
+    moments = EdgeMoments.of(backend, edges, backend.xp.ones(len(edges)), rows)
+    within = moments.within + RIDGE * backend.xp.eye(rows.shape[1])
+    return moments.mean, *canonical_axes(backend.xp, moments.across, within, components)
 
 
 def both_ends(graph, rows):
@@ -27,8 +33,8 @@ def test_axes_solve_the_generalised_eigenproblem(backend, name, components):
     values, axes = values[::-1][:components].clip(0), axes[:, ::-1][:, :components]
 
     edges = upload_pairs(backend, edges_of(graph))
-    found = agreeing_axes(backend, edges, backend.xp.array(rows), components, RIDGE)
-    mean, ours, correlations = map(backend.to_host, (found.mean, found.axes, found.correlations))
+    found = agreeing_axes(backend, edges, backend.xp.array(rows), components)
+    mean, ours, correlations = map(backend.to_host, found)
     np.testing.assert_allclose(mean, first.mean(axis=0), atol=1e-12)
     np.testing.assert_allclose(correlations, values, atol=1e-10)
     np.testing.assert_allclose(ours * correlations @ ours.T, axes * values @ axes.T, atol=1e-9)
@@ -39,5 +45,17 @@ def test_a_tie_at_the_cut_is_left_out(backend):
     graph = GRAPHS["equal components"]
     rows = backend.xp.asarray(np.kron(np.eye(7), np.ones((7, 1))))
     edges = upload_pairs(backend, edges_of(graph))
-    found = agreeing_axes(backend, edges, rows, 3, RIDGE)
-    assert found.correlations.tolist() == [0, 0, 0]
+    found = agreeing_axes(backend, edges, rows, 3)
+    assert found[2].tolist() == [0, 0, 0]
+
+
+def test_a_weight_of_two_is_an_edge_taken_twice(backend):
+    edges, xp = upload_pairs(backend, edges_of(GRAPHS["hubs"])), backend.xp
+    rows = np.random.default_rng(0).normal(size=(90, 4))
+    weighted = EdgeMoments.of(backend, edges, 1.0 + (xp.arange(len(edges)) < 50), xp.array(rows))
+    once, again = (
+        EdgeMoments.of(backend, e, xp.ones(len(e)), xp.array(rows)) for e in (edges, edges[:50])
+    )
+    for name in ("mean", "within", "across"):
+        found = (backend.to_host(getattr(each, name)) for each in (weighted, once + again))
+        np.testing.assert_allclose(*found, atol=1e-12)

@@ -11,7 +11,12 @@ from cpu_fallback.backend import NumpyBackend
 from gpu_starplast.dataset.dataset import Experiment, Layer
 from gpu_starplast.evidence.evidence import gather_evidence
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.pipeline.preparation import banned_evidence, make_folds, target_layers
+from gpu_starplast.pipeline.preparation import (
+    banned_evidence,
+    make_folds,
+    shared_inputs,
+    target_layers,
+)
 from gpu_starplast.settings import MODELS, SEARCHES, Settings
 
 MODES = [(model, search) for model in MODELS for search in SEARCHES]
@@ -41,6 +46,11 @@ def organism(name):
     return gs.load_dataset(name, backend="numpy")
 
 
+@cache
+def organism_space(name):
+    return build(organism(name))
+
+
 def evidence_of(data, **options):
     return gather_evidence(NumpyBackend(), data, banned_evidence(data, Settings(**options)))
 
@@ -49,6 +59,10 @@ def folds_of(data, **options):
     evidence = evidence_of(data, **options)
     folds = make_folds(data, evidence, target_layers(data, evidence), Settings(**options))
     return {fold.layer: fold for fold in folds}
+
+
+def shared_inputs_of(data):
+    return shared_inputs(evidence_of(data), list(folds_of(data).values()), "detailed")
 
 
 def make_layer(name, pairs, weights=None, **declared):

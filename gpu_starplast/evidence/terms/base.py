@@ -1,22 +1,21 @@
 """What every term provides. Training, testing, the search and the queries all go through it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.numerics.sparse import LazyRows
-from gpu_starplast.numerics.streams import Stream
+from gpu_starplast.numerics.sparse import Rows
 
 Vector = NDArray[np.float64]
 Mask = NDArray[np.bool_]
-AnyTerm = TypeVar("AnyTerm", bound="Term")
 
 
 @dataclass(eq=False)
@@ -26,8 +25,8 @@ class Formula:
     own: Array  # own[a] + own[b]
     edges: list[Callable[[Array], Array]] = field(default_factory=list)  # f(edge numbers)
     products: list[tuple[Array, Array]] = field(default_factory=list)  # (w * rows[a]) . rows[b]
-    # w log(1 + near @ far)
-    paths: list[tuple[float, LazyRows, LazyRows]] = field(default_factory=list)
+    # w log(1 + the sum of the products near @ far)
+    paths: list[tuple[float, Sequence[tuple[Rows, Rows]]]] = field(default_factory=list)
     classes: list[tuple[float, Array]] = field(default_factory=list)  # w where codes are equal
 
 
@@ -37,25 +36,6 @@ class Fitted:
 
     coefficients: Vector  # 0 for a feature that was not used
     state: Any = None  # what `Term.learn` gave
-
-
-class Training(Protocol):
-    """What a term may learn from."""
-
-    evidence: Evidence
-    edges: Pairs  # the known pairs, sorted
-    stream: Stream
-
-    @property
-    def supported(self) -> Mask:
-        """Marks the network's layers that tell the known pairs from others."""
-
-    @property
-    def graph_layers(self) -> list[str]:
-        """The layers whose edges a path may take."""
-
-    def term(self, kind: type[AnyTerm]) -> AnyTerm:
-        """Another term, learned once from the same training data."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,12 +75,7 @@ class Term(ABC):
     def average(cls, backend: Backend, folds: list[Fitted], own: Fitted | None) -> Fitted:
         """The mean over folds. `own` is given when the mean will score that fold's test pairs."""
         mean = np.mean([fold.coefficients for fold in folds], axis=0)
-        return Fitted(mean, (own or folds[0]).state)
-
-    @classmethod
-    def extended(cls, state: Any, evidence: Evidence, layers: list[str]) -> Any:
-        """The state for answering from all the edges of `layers`, once the tests are done."""
-        return state
+        return Fitted(mean)
 
     # Saving.
 

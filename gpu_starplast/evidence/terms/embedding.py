@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
-from gpu_starplast.evidence.terms.base import Fitted, Formula, Mask, Term, Training, Vector
+from gpu_starplast.evidence.terms.base import Fitted, Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.numerics.spectral import Embedding, embed
 

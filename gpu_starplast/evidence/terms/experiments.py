@@ -6,14 +6,15 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.coordinates import Coordinates
 from gpu_starplast.evidence.measurements import TO_UNIT_VARIANCE
-from gpu_starplast.evidence.terms.base import Fitted, Formula, Term, Training, Vector
-from gpu_starplast.numerics.canonical import agreeing_axes
-from gpu_starplast.numerics.column_sums import ColumnSums
+from gpu_starplast.evidence.terms.base import Formula, Vector
+from gpu_starplast.evidence.terms.by_experiment import ExperimentTerm
+from gpu_starplast.evidence.terms.training import Training
+from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes, renumbered
 from gpu_starplast.numerics.lazy import lazy
-from gpu_starplast.numerics.pairs import Pairs, spans
+from gpu_starplast.numerics.pairs import Pairs
 
 # Anything from 8 to 24 does equally well.
 COMPONENTS = 16
@@ -38,15 +39,14 @@ class Profile:
 def learn_profile(coordinates: Coordinates, edges: Pairs) -> Profile:
     """`edges` are sorted, with the lower gene first."""
     backend, table, xp = coordinates.backend, coordinates.table, coordinates.backend.xp
-    is_linked = xp.zeros(len(table.ranks), dtype=bool)
-    is_linked[edges.a] = is_linked[edges.b] = True
-    linked, place = xp.flatnonzero(is_linked), (xp.cumsum(is_linked) - 1).astype(np.int32)
-    among, ridge = Pairs(place[edges.a], place[edges.b]), RIDGE + RIDGE_GENES / len(linked)
-    found = agreeing_axes(backend, among, coordinates.rows(linked), COMPONENTS, ridge)
+    linked, among = renumbered(xp, edges, len(table.ranks))
+    moments = EdgeMoments.of(backend, among, xp.ones(len(edges)), coordinates.rows(linked))
+    within = moments.within + (RIDGE + RIDGE_GENES / len(linked)) * xp.eye(len(moments.mean))
+    axes, correlations = canonical_axes(xp, moments.across, within, COMPONENTS)
 
     # A direction counts for as much as it tells linked genes from others.
-    axes = found.axes * xp.sqrt(found.correlations / (1 - found.correlations**2))
-    on_columns, centre = coordinates.on_columns(axes), found.mean @ axes
+    axes = axes * xp.sqrt(correlations / (1 - correlations**2))
+    on_columns, centre = coordinates.on_columns(axes), moments.mean @ axes
     spread = (on_columns * (coordinates.covariances @ axes)).sum(axis=1)
     scale = xp.maximum(spread.sum() + centre @ centre, 1e-12)
     shrunk = coordinates.covariance + REACH_RIDGE * xp.eye(len(axes))
@@ -54,11 +54,11 @@ def learn_profile(coordinates: Coordinates, edges: Pairs) -> Profile:
         on_columns / xp.sqrt(scale),
         centre / xp.sqrt(scale),
         spread / scale * (len(table.ranks) / table.counts),
-        coordinates.on_columns(xp.linalg.solve(shrunk, found.mean)),
+        coordinates.on_columns(xp.linalg.solve(shrunk, moments.mean)),
     )
 
 
-class Experiments(Term):
+class Experiments(ExperimentTerm):
     """Three features a profile: agreement and closeness of the two positions, and their reach.
 
     A missing value adds the distance of a typical one, so that absence is not agreement. The
@@ -68,7 +68,9 @@ class Experiments(Term):
     state: tuple[Profile, ...]
 
     name = "experiments"
-    captions: ClassVar = {REACH: "whether this assay tends to detect such genes"}
+    captions: ClassVar = ExperimentTerm.captions | {
+        REACH: "whether this assay tends to detect such genes"
+    }
     is_supervised = True
 
     @classmethod
@@ -76,14 +78,6 @@ class Experiments(Term):
         if not training.evidence.readable.any():
             return ()
         return (learn_profile(training.evidence.coordinates, training.edges),)
-
-    @classmethod
-    def average(cls, backend: Backend, folds: list[Fitted], own: Fitted | None) -> Fitted:
-        """Profiles differ by fold, so they stand side by side."""
-        mean = np.concatenate([fold.coefficients for fold in folds]) / len(folds)
-        # Which genes one assay can detect says nothing of which genes belong together.
-        mean[2::3] = 0
-        return Fitted(mean, sum((fold.state for fold in folds), ()))
 
     @classmethod
     def save(cls, state: tuple[Profile, ...]) -> list[dict[str, Array]]:
@@ -99,8 +93,7 @@ class Experiments(Term):
 
     @lazy
     def sources(self) -> list[str]:
-        experiments = np.array(self.evidence.table.experiments)[self.evidence.readable]
-        return [*dict.fromkeys(experiments.tolist()), REACH]
+        return [*super().sources, REACH]
 
     def features(self, pairs: Pairs) -> Array:
         backend = self.backend
@@ -118,20 +111,21 @@ class Experiments(Term):
         formula.products += zip(weights, self._projected.positions, strict=True)
 
     def values(self, pairs: Pairs) -> Array:
-        """An experiment's value is 1 less the mean difference between the genes' percentiles."""
-        table, xp = self.evidence.table, self.backend.xp
-        shared = table.measured[pairs.a] & table.measured[pairs.b]
-        differences = xp.abs(table.ranks[pairs.a] - table.ranks[pairs.b]) * shared
-        counts, gaps = self._by_experiment(shared).T, self._by_experiment(differences).T
-        values = xp.where(counts > 0, 1 - gaps / xp.maximum(counts, 1), np.nan)
-        return xp.concatenate([values, self.features(pairs)[2::3].mean(axis=0)[None]])
+        reach = self.features(pairs)[2::3].mean(axis=0)
+        return self.backend.xp.concatenate([super().values(pairs), reach[None]])
 
     def contributions(self, coefficients: Vector, pairs: Pairs) -> Array:
-        table, backend, xp = self.evidence.table, self.backend, self.backend.xp
-        parts, pulls = xp.zeros((len(self.sources), len(pairs))), []
-        typical = xp.zeros(len(table.columns))
         reach = self._projected.own[2::3]
-        parts[-1] = backend.to_device(coefficients[2::3]) @ (reach[:, pairs.a] + reach[:, pairs.b])
+        of_reach = self.backend.to_device(coefficients[2::3]) @ (
+            reach[:, pairs.a] + reach[:, pairs.b]
+        )
+        return self.backend.xp.concatenate(
+            [super().contributions(coefficients, pairs), of_reach[None]]
+        )
+
+    def pulls(self, coefficients: Vector, pairs: Pairs) -> tuple[Array, Array, Array, Array]:
+        xp, pulls = self.backend.xp, []
+        typical = xp.zeros(len(self.evidence.table.columns))
         for (agreement, closeness, _), profile, position in zip(
             coefficients.reshape(-1, 3), self.state, self._projected.positions, strict=True
         ):
@@ -139,30 +133,8 @@ class Experiments(Term):
             others = (agreement / 2 + closeness) * ends[::-1]
             pulls.append(others - closeness * ends - agreement * profile.centre)
             typical += closeness * profile.spread
-        axes = xp.concatenate([profile.axes for profile in self.state], axis=1)
-        axes = xp.ascontiguousarray(axes.T) * TO_UNIT_VARIANCE
         pull_a, pull_b = xp.concatenate(pulls, axis=2)
-        for part in spans(len(pairs), backend.batch // (2 * len(table.columns))):
-            a, b = pairs.a[part], pairs.b[part]
-            by_column = (table.measured[a].view(np.uint8) + table.measured[b]).astype(np.float64)
-            by_column *= typical
-            for pull, genes in ((pull_a, a), (pull_b, b)):
-                pulled = pull[part] @ axes
-                pulled *= table.ranks[genes].astype(np.float64)
-                by_column += pulled
-            parts[:-1, part] = self._by_experiment(by_column).T
-        return parts
-
-    def weights(self, coefficients: Vector, sample: Pairs) -> Vector:
-        """Without signs: an experiment has no single coefficient."""
-        return np.abs(super().weights(coefficients, sample))
-
-    @lazy
-    def _by_experiment(self) -> ColumnSums:
-        """Sums the permitted columns by experiment."""
-        places = {name: place for place, name in enumerate(self.sources[:-1])}
-        owners = np.array([places.get(name, -1) for name in self.evidence.table.experiments])
-        return ColumnSums.of(self.backend, np.where(self.evidence.readable, owners, -1))
+        return xp.concatenate([each.axes for each in self.state], axis=1), pull_a, pull_b, typical
 
     @lazy
     def _projected(self) -> "_Projected":

@@ -7,7 +7,8 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.network import MIN_EDGES
-from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Training, Vector
+from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 

@@ -4,21 +4,31 @@ from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.terms.adamic_adar import AdamicAdar
 from gpu_starplast.evidence.terms.base import Term
+from gpu_starplast.evidence.terms.common_partners import CommonPartners
 from gpu_starplast.evidence.terms.cosine import Cosine
 from gpu_starplast.evidence.terms.degree import Degree
 from gpu_starplast.evidence.terms.diffusion import Diffusion
 from gpu_starplast.evidence.terms.embedding import SpectralEmbedding
 from gpu_starplast.evidence.terms.experiments import Experiments
 from gpu_starplast.evidence.terms.layers import Layers
+from gpu_starplast.evidence.terms.links import Links
+from gpu_starplast.evidence.terms.own_paths import OwnPaths
+from gpu_starplast.evidence.terms.profile_similarity import ProfileSimilarity
+from gpu_starplast.evidence.terms.random_walk import RandomWalk
 from gpu_starplast.evidence.terms.shared_labels import SharedLabels
 
 _ALL: tuple[type[Term], ...] = (
     AdamicAdar,
+    CommonPartners,
     Cosine,
     Degree,
     Diffusion,
     Experiments,
     Layers,
+    Links,
+    OwnPaths,
+    ProfileSimilarity,
+    RandomWalk,
     SharedLabels,
     SpectralEmbedding,
 )

@@ -1,0 +1,108 @@
+"""A pair's own edges, each worth what its layer, its strength and its genes' other edges allow."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array
+from gpu_starplast.evidence.layer_summary import specificity
+from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.training import Training
+from gpu_starplast.numerics.lazy import lazy
+from gpu_starplast.numerics.pairs import Pairs
+
+# Sharing an annotation, against being found together in an experiment.
+ANNOTATION = 0.5
+# Edges of each layer from which its weight is reported.
+WEIGHED_EDGES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class LayerWeights:
+    """Both are by layer, and only of the layers that count."""
+
+    weights: dict[str, float]
+    degrees: dict[str, Array]
+
+
+class Links(Term):
+    """log(1 + the summed values of the pair's edges).
+
+    One logarithm for all layers, since two screens with the same baits are not two witnesses.
+    Each layer gets its share of the result.
+    """
+
+    state: LayerWeights
+
+    name = "links"
+
+    @classmethod
+    def learn(cls, training: Training) -> LayerWeights:
+        summaries = {layer: training.summaries[layer] for layer in training.reliabilities}
+        weights = {
+            layer: reliability * (ANNOTATION if summaries[layer].is_annotation else 1)
+            for layer, reliability in training.reliabilities.items()
+        }
+        return LayerWeights(weights, {layer: each.degrees for layer, each in summaries.items()})
+
+    @classmethod
+    def load(cls, stored: dict[str, Any]) -> LayerWeights:
+        return LayerWeights(**stored)
+
+    @lazy
+    def usable(self) -> Mask:
+        return np.array([bool(self.evidence.layers)])
+
+    @property
+    def sources(self) -> list[str]:
+        return self.evidence.layers
+
+    def features(self, pairs: Pairs) -> Array:
+        return self._feature(self.evidence.network.graph.edge_numbers(pairs))[None]
+
+    def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
+        formula.edges.append(lambda edges: float(coefficients[0]) * self._feature(edges))
+
+    def values(self, pairs: Pairs) -> Array:
+        """Each edge's percentile in its layer."""
+        network, xp = self.evidence.network, self.backend.xp
+        edges = network.graph.edge_numbers(pairs)
+        rows = [network.strengths[network.layers.index(layer)][edges] for layer in self.sources]
+        return xp.stack(rows).astype(np.float64)
+
+    def contributions(self, coefficients: Vector, pairs: Pairs) -> Array:
+        edges, xp = self.evidence.network.graph.edge_numbers(pairs), self.backend.xp
+        parts = xp.zeros((len(self.sources), len(pairs)))
+        for layer in self.state.weights:
+            recorded, values = self.edge_values(layer, edges)
+            parts[self.sources.index(layer)][recorded] = values
+        total = parts.sum(axis=0)
+        return parts * (float(coefficients[0]) * xp.log1p(total) / xp.maximum(total, 1e-300))
+
+    def weights(self, coefficients: Vector, sample: Pairs) -> Vector:
+        """From each layer's own edges, since the sample would miss the small layers."""
+        network, found = self.evidence.network, np.zeros(len(self.sources))
+        for layer in self.state.weights:
+            members, row = network.members(layer), self.sources.index(layer)
+            some = network.edges[members[:: len(members) // WEIGHED_EDGES + 1]]
+            parts = self.backend.to_host(self.contributions(coefficients, some)[row])
+            share = len(members) / (2 * len(network.edges))
+            found[row] = np.sqrt(share * (parts**2).mean() - (share * parts.mean()) ** 2)
+        return found
+
+    def edge_values(self, layer: str, edges: Array) -> tuple[Array, Array]:
+        """The positions in `edges` of those that the layer records, and their values."""
+        network, xp, degrees = self.evidence.network, self.backend.xp, self.state.degrees[layer]
+        strengths = network.strengths[network.layers.index(layer)][edges]
+        recorded = xp.flatnonzero(strengths > 0)
+        strengths, ends = strengths[recorded].astype(np.float64), network.edges[edges[recorded]]
+        specific = specificity(xp, degrees[ends.a], degrees[ends.b], strengths)
+        return recorded, self.state.weights[layer] * (0.5 + strengths) * specific
+
+    def _feature(self, edges: Array) -> Array:
+        total = self.backend.xp.zeros(len(edges))
+        for layer in self.state.weights:
+            recorded, values = self.edge_values(layer, edges)
+            total[recorded] += values
+        return self.backend.xp.log1p(total)

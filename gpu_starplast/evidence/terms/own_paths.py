@@ -1,0 +1,98 @@
+"""Three-step paths in the layer that is asked about.
+
+Genes that bind are seldom alike, but each is like the other's partners. So a-x-y-b predicts a
+two-hybrid or bait-prey edge better than a shared partner does, and in a complex just as well.
+"""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array, Sparse
+from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.training import Training
+from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.lazy import lazy
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.sparse import row_numbers, stacked, transposed, two_steps
+
+# Two steps from a gene end at one of this many genes, and the second is one of as many.
+ENDS = ONWARD = 32
+# A gene with this many times the mean degree passes on half of each path.
+HUB = 4.0
+# What a two-step path adds, beside a three-step one.
+TWO_STEPS = 0.0
+# A single path between quiet genes already says much.
+SCALE = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """A CSR matrix of each gene's single steps, and below them each gene's double steps."""
+
+    offsets: Array
+    ends: Array
+    weights: Array  # float32
+
+
+class OwnPaths(Term):
+    """log(1 + the weight of three-step paths), in which hubs count for less."""
+
+    state: Steps
+
+    name = "own_paths"
+    captions: ClassVar = {"own_paths": "chains of three links in this layer itself"}
+
+    @classmethod
+    def learn(cls, training: Training) -> Steps:
+        network, backend, layer = training.evidence.network, training.evidence.backend, training.own
+        assert layer is not None
+        graph = Graph.from_edges(backend, network.graph.genes, network.edges[layer.path_edges])
+        mean = len(graph.partners) / max(int((graph.degrees > 0).sum()), 1)
+        scales = 1 / backend.xp.sqrt(1 + graph.degrees / max(HUB * mean, 1))
+        both = scales[row_numbers(backend.xp, graph.offsets)] * scales[graph.partners]
+        single = graph.matrix((0.5 + layer.strengths[graph.edges]) * both)
+        found = stacked(
+            backend.xp, single, two_steps(backend, single, ONWARD, ENDS, stay=TWO_STEPS)
+        )
+        return Steps(found.offsets, found.columns, found.values.astype(np.float32))
+
+    @classmethod
+    def load(cls, stored: dict[str, Any]) -> Steps:
+        return Steps(**stored)
+
+    @property
+    def usable(self) -> Mask:
+        return np.array([len(self.state.ends) > 0])
+
+    def features(self, pairs: Pairs) -> Array:
+        below, dot = np.int32(self.evidence.genes), self.backend.dot_shared
+        paths = dot(*self._both, pairs.a, pairs.b + below) + dot(
+            *self._both, pairs.a + below, pairs.b
+        )
+        return self.backend.xp.log1p(paths)[None]
+
+    def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
+        genes, both = self.evidence.genes, self._both
+        single, double = (
+            both._replace(offsets=both.offsets[k : k + genes + 1]) for k in (0, genes)
+        )
+        products = [
+            (lambda _: single, lambda _: self._arrivals),
+            (lambda _: double, lambda _: single),
+        ]
+        formula.paths.append((float(coefficients[0]), products))
+
+    @lazy
+    def _both(self) -> Sparse:
+        weights = self.state.weights.astype(np.float64) * SCALE**0.5
+        return Sparse(self.state.offsets, self.state.ends, weights)
+
+    @lazy
+    def _arrivals(self) -> Sparse:
+        """The transpose of the double steps. The single steps are symmetric."""
+        (offsets, ends, weights), genes = self._both, self.evidence.genes
+        first = int(offsets[genes])
+        double = Sparse(offsets[genes:] - first, ends[first:], weights[first:])
+        return transposed(self.backend.xp, double, genes)

@@ -1,0 +1,134 @@
+"""How alike two genes' measurements are, in the directions in which related genes agree."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array
+from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.measurements import TO_UNIT_VARIANCE
+from gpu_starplast.evidence.terms.base import Formula, Mask, Vector
+from gpu_starplast.evidence.terms.by_experiment import ExperimentTerm
+from gpu_starplast.evidence.terms.training import Training
+from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes, renumbered
+from gpu_starplast.numerics.lazy import lazy
+from gpu_starplast.numerics.pairs import Pairs
+
+COMPONENTS = 48
+# The ridge on the columns' covariance, with more of it when the edges reach few genes.
+RIDGE, RIDGE_GENES = 0.08, 100
+# A direction in which the columns agree with each other counts as if linked genes agreed this
+# well in it. So what the table knows beyond the networks is not lost.
+UNLINKED_AGREEMENT, AGREEMENT_WITHOUT_LAYERS = 0.03, 0.3
+# With this many directions clearly beyond chance, the weaker ones are taken to hold signal too.
+CLEAR_DIRECTIONS = 4
+# Between counting all directions alike (0) and by their likelihood ratio (1).
+POWER = 0.55
+# Added to a squared length. A gene with few values, or a table that says little, stays near 0.
+LENGTH_DAMPING = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    axes: Array  # a row for each column of the table
+    positions: Array  # a row a gene: its measurements times the axes, times its scale
+    scales: Array
+
+
+class ProfileSimilarity(ExperimentTerm):
+    """A damped cosine, after CCA between the two ends of the edges of all layers that count."""
+
+    state: Projection
+
+    name = "profile_similarity"
+
+    @classmethod
+    def learn(cls, training: Training) -> Projection | None:
+        evidence = training.evidence
+        return project(evidence, layer_moments(training)) if evidence.readable.any() else None
+
+    @classmethod
+    def load(cls, stored: dict[str, Any] | None) -> Projection | None:
+        return Projection(**stored) if stored else None
+
+    @lazy
+    def usable(self) -> Mask:
+        return np.array([self.state is not None])
+
+    def features(self, pairs: Pairs) -> Array:
+        positions = self.state.positions
+        return self.backend.dot_pairs(positions, positions, pairs.a, pairs.b)[None]
+
+    def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
+        formula.products.append((coefficients[0], self.state.positions))
+
+    def pulls(self, coefficients: Vector, pairs: Pairs) -> tuple[Array, Array, Array, None]:
+        positions, halves = self.state.positions, self.state.scales * (float(coefficients[0]) / 2)
+        return (
+            self.state.axes,
+            positions[pairs.b] * halves[pairs.a][:, None],
+            positions[pairs.a] * halves[pairs.b][:, None],
+            None,
+        )
+
+
+def layer_moments(training: Training) -> EdgeMoments | None:
+    """Over the path edges of the layers that count, each weighted by its value."""
+    evidence, xp = training.evidence, training.evidence.backend.xp
+    weights = xp.zeros(len(evidence.network.edges))
+    for layer, reliability in training.path_layers:
+        weights[layer.path_edges] += reliability * (0.5 + layer.strengths) * layer.specificities
+    numbers = xp.flatnonzero(weights)
+    return moments_of(evidence, evidence.network.edges[numbers], weights[numbers])
+
+
+def moments_of(evidence: Evidence, edges: Pairs, weights: Array) -> EdgeMoments | None:
+    """`edges` are sorted by their first gene."""
+    if not len(edges):
+        return None
+    linked, among = renumbered(evidence.backend.xp, edges, evidence.genes)
+    return EdgeMoments.of(evidence.backend, among, weights, evidence.coordinates.rows(linked))
+
+
+def project(evidence: Evidence, moments: EdgeMoments | None) -> Projection:
+    backend, table, xp = evidence.backend, evidence.table, evidence.backend.xp
+    axes = evidence.coordinates.on_columns(_weighted_axes(evidence, moments))
+    positions = xp.empty((evidence.genes, axes.shape[1]))
+
+    def fill(genes: slice) -> None:
+        positions[genes] = table.ranks[genes].astype(np.float64) @ (axes * TO_UNIT_VARIANCE)
+
+    backend.map(fill, table.strips(backend))
+    scales = 1 / xp.sqrt((positions * positions).sum(axis=1) + LENGTH_DAMPING)
+    positions *= scales[:, None]
+    return Projection(axes, positions, scales)
+
+
+def _weighted_axes(evidence: Evidence, moments: EdgeMoments | None) -> Array:
+    xp, covariance = evidence.backend.xp, evidence.coordinates.covariance
+    identity = xp.eye(len(covariance))
+    shared = evidence.coordinates.shared_covariance
+    if moments is None:
+        within = covariance + (RIDGE + RIDGE_GENES / evidence.genes) * identity
+        axes, agreement = canonical_axes(xp, AGREEMENT_WITHOUT_LAYERS * shared, within, COMPONENTS)
+    else:
+        within = moments.within + (RIDGE + RIDGE_GENES / moments.effective_genes) * identity
+        across = moments.across + UNLINKED_AGREEMENT * shared
+        axes, agreement = canonical_axes(xp, across, within, COMPONENTS)
+        # Under no relation, the correlations fill a semicircle with this edge.
+        edge = xp.sqrt(
+            2 * xp.trace(xp.linalg.solve(within, moments.within)) / moments.effective_edges
+        )
+        unlinked = xp.clip(UNLINKED_AGREEMENT * (axes * (shared @ axes)).sum(axis=0), 0, agreement)
+        agreement = unlinked + _beyond_chance(xp, agreement - unlinked, edge + 1e-9)
+    agreement = xp.minimum(agreement, 0.95)
+    return axes * (agreement / (1 - agreement**2)) ** (POWER / 2)
+
+
+def _beyond_chance(xp: Any, correlations: Array, edge: Array) -> Array:
+    """The correlations, shrunk by how near they lie to the `edge` of those that noise gives."""
+    ratios = correlations / edge
+    clear = xp.clip(2 * (ratios - 1.15), 0, 1)
+    trust = xp.maximum(clear, xp.minimum(clear.sum() / CLEAR_DIRECTIONS, 1) ** 2)
+    return correlations * trust * ratios**2 / (ratios**2 + 0.5)

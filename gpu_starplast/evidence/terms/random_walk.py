@@ -1,0 +1,161 @@
+"""Random walks on one graph of all the evidence: the layers, and each gene's nearest by profile."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gpu_starplast.backend.protocol import Array, Backend, Sparse
+from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.profile_similarity import ProfileSimilarity, Projection
+from gpu_starplast.evidence.terms.training import Training
+from gpu_starplast.numerics.graph import Graph
+from gpu_starplast.numerics.lazy import lazy
+from gpu_starplast.numerics.nearest import nearest_rows
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.ranges import sum_ranges
+from gpu_starplast.numerics.sparse import row_numbers, transposed, two_steps
+from gpu_starplast.numerics.streams import Stream
+
+NEAREST = 12
+# The weights of a typical measured edge, a typical annotation, and one gene's choosing another of
+# the same profile as its neighbour. Weights are whole numbers, so their sums are exact.
+MEASURED, ANNOTATION, NEIGHBOUR = 96, 72, 36
+# Half a walk is one or two steps, and ends at one of this many genes.
+ENDS, ONWARD, ONE_STEP = 32, 16, 1 / 3
+# A half walk is divided by the root of its length, after adding this to the squared length.
+LENGTH_DAMPING = 0.01
+# Brings a faint overlap to where the logarithm bends.
+SCALE = 700.0
+# The diffusion spreads this many random signs for this many steps.
+SIGNS, STEPS = 48, 6
+# Added to a gene's total weight, as shares of the mean: in each step, and in its final length.
+STEP_DAMPING, THIN_DAMPING = 0.1, 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Walks:
+    """Each gene's half walk, as a row of a CSR matrix, and its diffusion vector."""
+
+    offsets: Array
+    ends: Array
+    weights: Array  # float32
+    vectors: Array
+
+
+class RandomWalk(Term):
+    """Two features: log(1 + the weight of walks of two to four steps), and a longer diffusion."""
+
+    state: Walks
+
+    name = "random_walk"
+    captions: ClassVar = {
+        "short_paths": "chains of up to four links, or of genes with like measurements",
+        "diffusion": "how close the two are through long chains of links",
+    }
+
+    @classmethod
+    def learn(cls, training: Training) -> Walks:
+        backend = training.evidence.backend
+        graph, weights = evidence_graph(training)
+        # Squared, so that an edge on which sources agree counts for more than their sum.
+        step = _normalised(graph, weights * weights, 0)[0]
+        halves = two_steps(backend, step, ONWARD, ENDS, stay=ONE_STEP)
+        vectors = _diffused(graph, weights)
+        return Walks(halves.offsets, halves.columns, halves.values.astype(np.float32), vectors)
+
+    @classmethod
+    def load(cls, stored: dict[str, Any]) -> Walks:
+        return Walks(**stored)
+
+    @lazy
+    def usable(self) -> Mask:
+        return np.full(2, len(self.state.ends) > 0)
+
+    def features(self, pairs: Pairs) -> Array:
+        backend, vectors = self.backend, self.state.vectors
+        overlap = backend.dot_shared(*self.halves, pairs.a, pairs.b)
+        diffusion = backend.dot_pairs(vectors, vectors, pairs.a, pairs.b)
+        return backend.xp.stack([backend.xp.log1p(overlap), diffusion])
+
+    def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
+        products = [(lambda _: self.halves, lambda _: self._arrivals)]
+        formula.paths.append((float(coefficients[0]), products))
+        formula.products.append((coefficients[1], self.state.vectors))
+
+    @lazy
+    def halves(self) -> Sparse:
+        offsets, ends, xp = self.state.offsets, self.state.ends, self.backend.xp
+        weights = self.state.weights.astype(np.float64)
+        ones = xp.ones((self.evidence.genes, 1))
+        squares = self.backend.sum_partners(offsets, ends, weights * weights, ones)[:, 0]
+        scales = xp.sqrt(SCALE / xp.sqrt(squares + LENGTH_DAMPING))
+        return Sparse(offsets, ends, weights * scales[row_numbers(xp, offsets)])
+
+    @lazy
+    def _arrivals(self) -> Sparse:
+        return transposed(self.backend.xp, self.halves, self.evidence.genes)
+
+
+def evidence_graph(training: Training) -> tuple[Graph, Array]:
+    """The graph, and the summed int64 weight of each of its entries."""
+    evidence, backend, xp = (
+        training.evidence,
+        training.evidence.backend,
+        training.evidence.backend.xp,
+    )
+    parts = [(xp.arange(0), xp.zeros(0))]
+    for layer, reliability in training.path_layers:
+        typical = reliability * (ANNOTATION if layer.is_annotation else MEASURED)
+        weights = typical * (0.5 + layer.strengths) * xp.sqrt(layer.specificities)
+        parts.append((evidence.network.edges[layer.path_edges].keys(), weights))
+    if projection := training.term(ProfileSimilarity).state:
+        pairs, similarities = _nearest(backend, projection)
+        for chosen in (pairs.a < pairs.b, pairs.a > pairs.b):
+            parts.append((pairs[chosen].ordered(xp).keys(), NEIGHBOUR * similarities[chosen]))
+    keys = backend.distinct(xp.concatenate([part[0] for part in parts]))
+    totals = xp.zeros(len(keys), dtype=np.int64)
+    for some, weights in parts:
+        totals[xp.searchsorted(keys, some)] += xp.rint(weights).astype(np.int64)
+    kept = xp.flatnonzero(totals > 0)
+    graph = Graph.from_edges(backend, evidence.genes, Pairs.from_keys(keys[kept]))
+    return graph, totals[kept][graph.edges]
+
+
+def _nearest(backend: Backend, projection: Projection) -> tuple[Pairs, Array]:
+    xp, positions = backend.xp, projection.positions
+    # With its scale as one more coordinate a position has unit length, and a short one stays short.
+    is_measured = xp.abs(positions).max(axis=1) > 1e-9
+    rows = xp.concatenate([positions, projection.scales[:, None]], axis=1) * is_measured[:, None]
+    pairs = nearest_rows(backend, rows, NEAREST)
+    return pairs, xp.maximum(backend.dot_pairs(positions, positions, pairs.a, pairs.b), 0)
+
+
+def _normalised(graph: Graph, weights: Array, damping: float) -> tuple[Sparse, Array]:
+    """Each weight over the roots of its genes' damped totals; and the totals over their mean."""
+    xp = graph.backend.xp
+    totals = sum_ranges(xp, weights, graph.offsets)
+    mean = max(int(totals.sum()), 1) / max(int((totals > 0).sum()), 1)
+    scales = 1 / xp.sqrt(xp.maximum(totals + damping * mean, 1))
+    both = scales[row_numbers(xp, graph.offsets)] * scales[graph.partners]
+    return graph.matrix(weights * both), totals / mean
+
+
+def _diffused(graph: Graph, weights: Array) -> Array:
+    """Random signs spread over the graph. Genes that receive the same mix lie in one region."""
+    backend, xp = graph.backend, graph.backend.xp
+    step, totals = _normalised(graph, weights, STEP_DAMPING)
+    signs = Stream.fixed(xp, "signs").bits(graph.genes * SIGNS, 1)
+    vectors = (2.0 * signs - 1).reshape(-1, SIGNS)
+    # The stationary distribution says how well connected a gene is, and nothing else.
+    stationary = xp.sqrt(totals / xp.maximum(totals.sum(), 1))
+    for taken in range(1, STEPS + 1):
+        vectors = backend.sum_partners(*step, vectors)
+        vectors -= stationary[:, None] * (stationary @ vectors)
+        if taken == STEPS - 1:
+            # Whitened, so that the few largest regions do not take up all the vectors.
+            variances, axes = np.linalg.eigh(backend.to_host(vectors.T @ vectors))
+            vectors = vectors @ backend.to_device(axes / np.sqrt(variances + 1e-3) @ axes.T)
+    # The floor keeps a vector of nothing but round-off from being blown up to unit length.
+    squares = (vectors * vectors).sum(axis=1) + 1e-10
+    return vectors * xp.sqrt(totals / (totals + THIN_DAMPING) / squares)[:, None]
