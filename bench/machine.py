@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from threadpoolctl import threadpool_info
 
 from bench.processes import ROOT, Figures, first_and_warm
 from gpu_starplast.backend.choice import NAMES, get_backend
 from gpu_starplast.errors import BackendError
-from gpu_starplast.report.doctor import describe_machine
+from gpu_starplast.report.machine import blas_libraries, describe_machine
 
 # Elements far beyond any cache.
 STREAMED = 2**26
@@ -24,7 +23,6 @@ def describe() -> Figures:
     for name in NAMES:
         with suppress(BackendError):
             backends.append(get_backend(name).name)
-    blas = [each for each in threadpool_info() if each["user_api"] == "blas"]
     return {
         "commit": _output("git", "describe", "--always", "--dirty"),
         "system": f"{platform.system()} {platform.machine()}",
@@ -32,9 +30,7 @@ def describe() -> Figures:
         "cores": psutil.cpu_count(),
         "threads": get_backend("numpy").workers,
         "memory_gb": round(psutil.virtual_memory().total / 2**30),
-        "blas": sorted(
-            {f"{b['internal_api']} {b['version']} {b.get('architecture')}" for b in blas}
-        ),
+        "blas": blas_libraries(),
         "driver_version": _output(
             "nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"
         ),

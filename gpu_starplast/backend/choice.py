@@ -8,6 +8,7 @@ from typing import Any
 
 from cpu_fallback.backend import NumpyBackend
 from gpu_starplast.backend.driver import find_card
+from gpu_starplast.backend.failures import DeviceError
 from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.errors import BackendError, InputError
 
@@ -20,11 +21,11 @@ OLDEST_FOR_CUDA_13 = (7, 5)
 
 
 def get_backend(backend: str | Backend = "auto") -> Backend:
-    """The backend of this name, or for `auto` the first that works. Never a quiet fallback."""
+    """The backend of this name, or for `auto` the first that starts. Jobs use `fallback.py`."""
     if not isinstance(backend, str):
         return backend
     if backend == "auto":
-        for name in NAMES[:-1]:
+        for name in installed_gpu_backends():
             with suppress(BackendError):
                 return get_backend(name)
         return NumpyBackend()
@@ -33,9 +34,18 @@ def get_backend(backend: str | Backend = "auto") -> Backend:
     return NumpyBackend() if backend == "numpy" else _gpu_backend(backend)()
 
 
+def installed_gpu_backends() -> list[str]:
+    """Those that have a card and their libraries here, in the order that `auto` tries them."""
+    return [name for name in NAMES[:-1] if find_card() and not _missing_libraries(name)]
+
+
+def _missing_libraries(name: str) -> list[str]:
+    return [library for library in LIBRARIES[name] if find_spec(library) is None]
+
+
 @cache
 def _gpu_backend(name: str) -> type[Backend]:
-    missing = [library for library in LIBRARIES[name] if find_spec(library) is None]
+    missing = _missing_libraries(name)
     if find_card() is None:
         install = f" With one, it also needs: {_install_step(name)}" if missing else ""
         raise BackendError(
@@ -50,9 +60,11 @@ def _gpu_backend(name: str) -> type[Backend]:
         engine = _load(name)
         engine().try_out()
     except Exception as error:  # A broken CUDA install fails with errors of every kind.
-        raise BackendError(
-            f"the {name} backend is installed but cannot start ({type(error).__name__}: {error}). "
-            f"If the card is free, install again with: {_install_step(name)}"
+        cause = error.args[0] if isinstance(error, DeviceError) else repr(error)
+        raise DeviceError(
+            f"the {name} backend is installed but cannot start: {cause}",
+            f"If the card is free, install again with: {_install_step(name)}. Or run with "
+            f"--backend {NAMES[NAMES.index(name) + 1]}, which gives the same results.",
         ) from error
     return engine
 

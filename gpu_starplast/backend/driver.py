@@ -20,27 +20,38 @@ class Card:
     capability: tuple[int, int]  # the generation of its hardware
 
 
+class DriverError(Exception):
+    """Why no card answers."""
+
+
 @cache
 def find_card() -> Card | None:
     try:
-        driver = ctypes.CDLL(LIBRARY)
-    except OSError:
+        return query_card()
+    except DriverError:
         return None
+
+
+def query_card() -> Card:
+    try:
+        driver = ctypes.CDLL(LIBRARY)
+    except OSError as error:
+        raise DriverError(error) from error
+
+    def ask(function: str, *arguments: object) -> None:
+        if status := getattr(driver, function)(*arguments):
+            raise DriverError(f"{function} returned CUDA error {status}")
+
     device, version, memory = ctypes.c_int(), ctypes.c_int(), ctypes.c_size_t()
     family, revision = ctypes.c_int(), ctypes.c_int()
     name = ctypes.create_string_buffer(256)
-    # Each call returns 0 for success.
-    failed = (
-        driver.cuInit(0)
-        or driver.cuDriverGetVersion(ctypes.byref(version))
-        or driver.cuDeviceGet(ctypes.byref(device), 0)
-        or driver.cuDeviceGetName(name, len(name), device)
-        or driver.cuDeviceTotalMem_v2(ctypes.byref(memory), device)
-        or driver.cuDeviceGetAttribute(ctypes.byref(family), CAPABILITY_MAJOR, device)
-        or driver.cuDeviceGetAttribute(ctypes.byref(revision), CAPABILITY_MINOR, device)
-    )
-    if failed:
-        return None
+    ask("cuInit", 0)
+    ask("cuDriverGetVersion", ctypes.byref(version))
+    ask("cuDeviceGet", ctypes.byref(device), 0)
+    ask("cuDeviceGetName", name, len(name), device)
+    ask("cuDeviceTotalMem_v2", ctypes.byref(memory), device)
+    ask("cuDeviceGetAttribute", ctypes.byref(family), CAPABILITY_MAJOR, device)
+    ask("cuDeviceGetAttribute", ctypes.byref(revision), CAPABILITY_MINOR, device)
     major, rest = divmod(version.value, 1000)
     return Card(
         name.value.decode(), memory.value, (major, rest // 10), (family.value, revision.value)

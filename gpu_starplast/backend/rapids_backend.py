@@ -12,8 +12,8 @@ import pylibcugraph
 
 from gpu_starplast.backend import spot_checks
 from gpu_starplast.backend.cupy_backend import CupyBackend, as_genes, is_out_of_memory
+from gpu_starplast.backend.failures import DeviceError
 from gpu_starplast.backend.protocol import Array
-from gpu_starplast.errors import BackendError
 
 # Newton's method finishes the fit in a few steps; each of cuML's many waits on the card.
 FIT_TOLERANCE = 1e-4
@@ -78,9 +78,9 @@ class RapidsBackend(CupyBackend):
             return step(*arguments)
         except Exception as error:
             if not is_out_of_memory(error):
-                raise BackendError(
-                    f"{library} failed ({error}). Run with --backend cupy, which gives the same "
-                    "results without RAPIDS."
+                raise DeviceError(
+                    f"{library} failed ({type(error).__name__}: {error})",
+                    "Run with --backend cupy, which gives the same results without RAPIDS.",
                 ) from error
         # RAPIDS allocates through RMM, which cannot use the idle memory in CuPy's pool.
         cupy.get_default_memory_pool().free_all_blocks()
@@ -89,9 +89,10 @@ class RapidsBackend(CupyBackend):
 
 def _require(right: bool, library: str, result: str) -> None:
     if not right:
-        raise BackendError(
-            f"{library} gave a wrong result for the {result}, so the run was stopped. Run with "
-            "--backend cupy, and report this with the output of `gpu-starplast doctor`."
+        raise DeviceError(
+            f"{library} gave a wrong result for the {result}",
+            "Run with --backend cupy, and report this with the file from `gpu-starplast doctor -o "
+            "doctor.json`.",
         )
 
 

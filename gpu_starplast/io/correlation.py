@@ -1,9 +1,11 @@
 """A layer computed from an experiment: each gene with the genes whose profiles follow its own."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_starplast.backend.choice import get_backend
+from gpu_starplast.backend.fallback import run_with_fallback
 from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.dataset import limits
 from gpu_starplast.dataset.dataset import Layer
@@ -36,12 +38,7 @@ def correlation_layer(
     rows = _standardised(profiles)
     if flat := int((~rows.any(axis=1)).sum()):
         notes.append(f"Layer {name}: genes with a flat or mostly missing profile: {flat:,}.")
-    engine = get_backend(backend)
-    with engine.running():
-        cosines = Cosines(engine, engine.to_device(on_grid(np, rows)))
-        pairs = nearest_rows(engine, cosines.rows, partners)
-        found = cosines.exact(pairs)
-        a, b, correlations = map(engine.to_host, (pairs.a, pairs.b, found))
+    a, b, correlations = run_with_fallback(partial(_best_partners, rows, partners), backend, notes)
     floor = MIN_CORRELATION if entry.min_correlation is None else entry.min_correlation
     strong = (correlations >= floor) & (correlations > 0)
     if not strong.any():
@@ -49,6 +46,13 @@ def correlation_layer(
     a, b = np.minimum(a, b)[strong], np.maximum(a, b)[strong]
     first = np.unique(Pairs(a, b).keys(), return_index=True)[1]
     return Layer(name, a[first], b[first], correlations[strong][first], f"correlation in {source}")
+
+
+def _best_partners(rows: NDArray[np.float64], partners: int, engine: Backend) -> list[NDArray]:
+    with engine.running():
+        cosines = Cosines(engine, engine.to_device(on_grid(np, rows)))
+        pairs = nearest_rows(engine, cosines.rows, partners)
+        return list(map(engine.to_host, (pairs.a, pairs.b, cosines.exact(pairs))))
 
 
 def _standardised(profiles: NDArray[np.floating]) -> NDArray[np.float64]:

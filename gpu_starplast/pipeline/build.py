@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from operator import index
 from typing import Any
 
-from gpu_starplast.backend.choice import get_backend
 from gpu_starplast.backend.cluster import connected
+from gpu_starplast.backend.fallback import run_with_fallback
 from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.evidence.dense_layers import thin_dense_layers
@@ -20,7 +20,13 @@ from gpu_starplast.pipeline.preparation import (
     usable_folds,
 )
 from gpu_starplast.pipeline.ranking import fit_and_find_candidates, rank_pairs
-from gpu_starplast.pipeline.stages import Progress, Stages, run_record, using_threads
+from gpu_starplast.pipeline.stages import (
+    Progress,
+    Stages,
+    require_dataset,
+    run_record,
+    using_threads,
+)
 from gpu_starplast.pipeline.summary import summarise
 from gpu_starplast.settings import Settings, as_labels
 from gpu_starplast.space import Space
@@ -61,7 +67,7 @@ def build(
     fraction
         The share of genes held out for the evaluation.
     backend
-        "auto", "rapids", "cupy" or "numpy".
+        "rapids", "cupy", "numpy", or "auto" for the first of them that completes the build.
     threads
         CPU threads to use. By default, as many as BLAS has, or else every core.
     client
@@ -75,10 +81,23 @@ def build(
     >>> gs.build(gs.planted_organism()).gaps(3).shape[0]
     3
     """
+    require_dataset(data)
     labels = as_labels(exclude)
     settings = Settings(model, search, labels, index(seed), index(knn), index(per_layer), fraction)
-    backend = get_backend(backend)
-    with using_threads(threads), backend.running(), connected(client, backend) as cluster:
+    fallbacks: list[str] = []
+    with using_threads(threads):
+        space = run_with_fallback(
+            lambda engine: _build(data, settings, engine, client, progress), backend, fallbacks
+        )
+    space.report.notes.extend(fallbacks)
+    return space
+
+
+def _build(
+    data: Dataset, settings: Settings, backend: Backend, client: Any, progress: Progress | None
+) -> Space:
+    model, search = settings.model, settings.search
+    with backend.running(), connected(client, backend) as cluster:
         workers, stage = cluster or backend, Stages(backend, progress)
         with stage("gathering evidence"):
             data = thin_dense_layers(data)

@@ -5,7 +5,7 @@ from operator import index
 
 import pandas as pd
 
-from gpu_starplast.backend.choice import get_backend
+from gpu_starplast.backend.fallback import run_with_fallback
 from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.errors import InputError
@@ -22,7 +22,7 @@ from gpu_starplast.pipeline.preparation import (
     shared_inputs,
     target_layers,
 )
-from gpu_starplast.pipeline.stages import Progress, Stages, using_threads
+from gpu_starplast.pipeline.stages import Progress, Stages, require_dataset, using_threads
 from gpu_starplast.settings import MAX_REWIRINGS, REWIRINGS, Settings, as_labels
 from gpu_starplast.storage.contents import choose_layer
 
@@ -56,14 +56,28 @@ def hidden_edge_test(
     model, exclude, seed, fraction, backend, threads, progress
         As for `build`.
     """
+    require_dataset(data)
     if not MIN_REWIRINGS <= rewirings <= MAX_REWIRINGS:
         wanted = f"from {MIN_REWIRINGS} to {MAX_REWIRINGS:,}"
         raise InputError(f"rewirings must be {wanted}, not {rewirings}.")
     labels = as_labels(exclude)
     settings = Settings(model=model, exclude=labels, seed=index(seed), fraction=fraction)
-    backend = get_backend(backend)
-    stage = Stages(backend, progress)
-    with using_threads(threads), backend.running():
+    with using_threads(threads):
+        return run_with_fallback(
+            lambda engine: _test(data, layer, rewirings, settings, engine, progress), backend
+        )
+
+
+def _test(
+    data: Dataset,
+    layer: str | None,
+    rewirings: int,
+    settings: Settings,
+    backend: Backend,
+    progress: Progress | None,
+) -> pd.DataFrame:
+    model, stage = settings.model, Stages(backend, progress)
+    with backend.running():
         with stage("gathering evidence"):
             data = thin_dense_layers(data)
             evidence = gather_evidence(backend, data, banned_evidence(data, settings))

@@ -32,6 +32,15 @@ class Stages:
         self.seconds[name] = perf_counter() - start
 
 
+def require_dataset(data: object) -> None:
+    """Checked first, since an error inside a job counts against its backend."""
+    if not isinstance(data, Dataset):
+        raise InputError(
+            f"data must come from load_dataset or Dataset.from_frames, not be a "
+            f"{type(data).__name__}."
+        )
+
+
 def using_threads(threads: int | None) -> AbstractContextManager[None]:
     if threads is not None and not 1 <= threads <= MAX_THREADS:
         raise InputError(f"threads must be from 1 to {MAX_THREADS:,}, not {threads}.")

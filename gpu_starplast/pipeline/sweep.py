@@ -15,6 +15,7 @@ import pandas as pd
 
 from gpu_starplast.backend.choice import get_backend
 from gpu_starplast.backend.cluster import code_hash, connected
+from gpu_starplast.backend.fallback import is_fallback_note, logger
 from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.errors import InputError, StarplastError
 from gpu_starplast.evaluation.nulls import NULLS
@@ -115,6 +116,10 @@ def sweep(
         if isinstance(space, StarplastError):
             failures.append((job, space))
             continue
+        if client:
+            # A worker's own warnings stay on its machine.
+            for note in filter(is_fallback_note, space.report.notes[len(job.data.notes) :]):
+                logger.warning(note)
         space.save(folder / job.file)
         rows[job] = _row(job, space, False)
         tell(f"{len(rows)} of {len(jobs)}: built {job.title}")
@@ -131,7 +136,8 @@ def sweep(
 
 def fingerprint(data: Dataset) -> str:
     """Of all that a dataset holds. Checksums alone would miss one made or changed in memory."""
-    digest = sha256(repr((data.name, data.experiments, data.notes, data.checksums)).encode())
+    notes = [note for note in data.notes if not is_fallback_note(note)]
+    digest = sha256(repr((data.name, data.experiments, notes, data.checksums)).encode())
     for name, layer in data.layers.items():
         digest.update(repr((name, len(layer), layer.title, layer.kind, layer.built_from)).encode())
         for array in (layer.a, layer.b, layer.weights):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cpu_fallback.threads import thread_map
-from gpu_starplast.backend.choice import get_backend
+from gpu_starplast.backend.fallback import run_with_fallback
 from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.errors import InputError
 from gpu_starplast.numerics.streams import Stream
@@ -39,6 +39,7 @@ class ProxyAnalysis:
     resamples: int
     seed: int
     backend: str
+    fallbacks: tuple[str, ...] = ()  # a note for each backend that failed before that one
 
     @property
     def table(self) -> pd.DataFrame:
@@ -65,7 +66,7 @@ class ProxyAnalysis:
         for each in self.outcomes:
             if lacking := [one.name for one in self.collections if one.name not in each.values]:
                 notes.append(f"{each.outcome} has no value for {', '.join(lacking)}.")
-        return notes
+        return [*notes, *self.fallbacks]
 
     def grid(self, column: str = "separability") -> pd.DataFrame:
         """One column of `table`, with collections down and proxies across."""
@@ -102,16 +103,21 @@ def compare_proxies(
     """
     if not isinstance(resamples, Integral) or not 0 <= resamples <= MAX_RESAMPLES:
         raise InputError(f"resamples must be from 0 to {MAX_RESAMPLES:,}, not {resamples!r}.")
-    engine, resamples, loaded = get_backend(backend), int(resamples), _load(collections)
+    resamples, loaded = int(resamples), _load(collections)
     known = pd.DataFrame()
     if outcomes is not None:
         known = read_outcomes(outcomes, [each.name for each in loaded])
-    with engine.running():
-        measured = tuple(engine.map(lambda each: measure(each, engine, resamples, seed), loaded))
+
+    def measure_all(engine: Backend) -> tuple[str, list[CollectionResult]]:
+        with engine.running():
+            return engine.name, engine.map(lambda c: measure(c, engine, resamples, seed), loaded)
+
+    fallbacks: list[str] = []
+    used, measured = run_with_fallback(measure_all, backend, fallbacks)
     table = _stack("dataset", {each.name: each.proxies for each in measured})
     stream = Stream(np, str(seed)).named("outcomes")
     tracked = tuple(track(known[name], table, resamples, stream) for name in known)
-    return ProxyAnalysis(measured, tracked, resamples, int(seed), engine.name)
+    return ProxyAnalysis(tuple(measured), tracked, resamples, int(seed), used, tuple(fallbacks))
 
 
 def _load(given: Any) -> list[GraphCollection]:

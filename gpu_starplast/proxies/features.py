@@ -4,17 +4,18 @@ One graph gives a Series, and a collection a frame with a row for each graph.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from gpu_starplast.backend.choice import get_backend
+from gpu_starplast.backend.fallback import run_with_fallback
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranges import expand
 from gpu_starplast.proxies import cycles, degrees, spectrum, subtrees
 from gpu_starplast.proxies.batch import Batch
-from gpu_starplast.proxies.collection import is_graph
+from gpu_starplast.proxies.collection import GraphCollection, is_graph
 from gpu_starplast.proxies.sources import load_collection
 
 
@@ -119,21 +120,30 @@ def wl_exact_proxy(graphs: Any, *, backend: str | Backend = "auto") -> pd.Series
     backend : str
         "auto", "rapids", "cupy" or "numpy".
     """
-    batch = Batch(load_collection(graphs), get_backend(backend))
-    xp, to_host = batch.xp, batch.backend.to_host
-    with batch.backend.running():
+    found = run_with_fallback(partial(_wl_exact, load_collection(graphs)), backend)
+    return found.droplevel(0) if is_graph(graphs) else found
+
+
+def _wl_exact(collection: GraphCollection, engine: Backend) -> pd.Series:
+    xp, to_host = engine.xp, engine.to_host
+    with engine.running():
+        batch = Batch(collection, engine)
         found = subtrees.wl_exact(batch)
         names = pd.Index(found.names(xp.arange(len(found))), name="label")
         labels = expand(xp, found.bounds[:-1], found.bounds[1:] - found.bounds[:-1])[0]
         order = xp.argsort(Pairs(found.graphs, labels).keys())
         keys = [batch.collection.ids[to_host(found.graphs[order])], names[to_host(labels[order])]]
-        index = keys[1] if is_graph(graphs) else pd.MultiIndex.from_arrays(keys)
+        index = pd.MultiIndex.from_arrays(keys)
         return pd.Series(to_host(found.frequencies[order]), index, name="wl_exact")
 
 
 def _values(name: str, graphs: Any, backend: str | Backend) -> pd.DataFrame | pd.Series:
-    batch, proxy = Batch(load_collection(graphs), get_backend(backend)), PROXIES[name]
-    with batch.backend.running():
-        rows = batch.backend.to_host(proxy.compute(batch))
-    frame = pd.DataFrame(rows.T, batch.collection.ids, list(proxy.components))
+    collection, proxy = load_collection(graphs), PROXIES[name]
+
+    def compute(engine: Backend) -> Array:
+        with engine.running():
+            return engine.to_host(proxy.compute(Batch(collection, engine)))
+
+    rows = run_with_fallback(compute, backend)
+    frame = pd.DataFrame(rows.T, collection.ids, list(proxy.components))
     return frame.iloc[0].rename(name) if is_graph(graphs) else frame

@@ -13,26 +13,6 @@ from tests.support.backends import make_backend
 EVERYTHING = set(choice.LIBRARIES["rapids"])
 
 
-@pytest.fixture
-def machine(monkeypatch):
-    """Pretends to a card and to installed libraries, with the stand-ins behind them."""
-    engines = {name: type(make_backend(f"{name}-stand-in")) for name in choice.LIBRARIES}
-
-    def arrange(cuda, installed, broken=(), capability=(9, 0)):
-        def load(name):
-            if name in broken:
-                raise ImportError("libnvrtc.so: cannot open shared object file")
-            return engines[name]
-
-        card = cuda and Card("Card", 2**33, cuda, capability)
-        monkeypatch.setattr(choice, "find_card", lambda: card)
-        monkeypatch.setattr(choice, "find_spec", lambda name: name in installed or None)
-        monkeypatch.setattr(choice, "_load", load)
-        monkeypatch.setattr(choice, "_gpu_backend", choice._gpu_backend.__wrapped__)
-
-    return arrange
-
-
 @pytest.mark.parametrize(
     ("cuda", "installed", "broken", "expected"),
     [
@@ -129,6 +109,9 @@ def test_the_driver_describes_its_card(monkeypatch, status, card):
     )
     monkeypatch.setattr(driver.ctypes, "CDLL", lambda _: library)
     assert driver.find_card.__wrapped__() == card
+    if status:
+        with pytest.raises(driver.DriverError, match="cuInit returned CUDA error 100"):
+            driver.query_card()
 
 
 @pytest.mark.parametrize(

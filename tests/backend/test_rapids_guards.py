@@ -90,7 +90,7 @@ def fail_with(monkeypatch, *errors):
 
 def test_an_error_inside_a_library_names_it_and_the_way_round(monkeypatch):
     fail_with(monkeypatch, TypeError("unexpected keyword argument"))
-    with pytest.raises(BackendError, match=r"cuGraph failed \(unexpected.*--backend cupy"):
+    with pytest.raises(BackendError, match=r"cuGraph failed \(TypeError: unexp.*--backend cupy"):
         run_rapids_steps(make_backend("rapids-stand-in"))
 
 
