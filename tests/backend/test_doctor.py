@@ -73,7 +73,7 @@ def write_report(path, monkeypatch, *operations):
     )
     result = CliRunner().invoke(app, ["doctor", "-o", str(path)])
     read = pd.read_json if path.suffix == ".json" else partial(pd.read_csv, sep="\t")
-    return result, read(path).fillna("").set_index(["backend", "operation"])
+    return result, read(path).fillna({"backend": ""}).set_index(["backend", "operation"])
 
 
 @pytest.mark.parametrize("name", ["doctor.json", "doctor.tsv"])
