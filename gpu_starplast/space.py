@@ -15,6 +15,7 @@ from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.queries.expansion import Expansion, expand
+from gpu_starplast.queries.find import find_genes
 from gpu_starplast.queries.gaps import Request, choose_gaps, named_genes
 from gpu_starplast.queries.graphs import GeneGraph, choose_graph
 from gpu_starplast.queries.neighbours import nearest_pairs
@@ -140,6 +141,16 @@ class Space:
         from gpu_starplast.queries.annotate.calling import annotate
 
         return annotate(self.contents, label)
+
+    def find(self, *words: str | Iterable[str]) -> pd.DataFrame:
+        """The genes whose names or description hold all the words, best match first.
+
+        Parameters
+        ----------
+        *words
+            Names, parts of names or words of a description, in any letter case.
+        """
+        return find_genes(self.genes, words)
 
     def graph(
         self,

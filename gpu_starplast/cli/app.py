@@ -9,7 +9,17 @@ from typing import Annotated
 import typer
 
 from gpu_starplast import __version__
-from gpu_starplast.cli import answers, building, datasets, doctor, pictures, proxies, queries, sweep
+from gpu_starplast.cli import (
+    answers,
+    building,
+    datasets,
+    doctor,
+    genes,
+    pictures,
+    proxies,
+    queries,
+    sweep,
+)
 from gpu_starplast.errors import StarplastError
 
 _WRITE_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE)
@@ -27,6 +37,7 @@ app.command()(queries.gaps)
 app.command()(queries.pairs)
 app.command()(queries.score)
 app.command()(queries.evidence)
+app.command()(genes.find)
 app.command()(queries.report)
 app.add_typer(pictures.plot, name="plot")
 app.command()(answers.expand)

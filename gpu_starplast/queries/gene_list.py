@@ -15,7 +15,7 @@ def resolve_list(
 ) -> tuple[Array, pd.DataFrame]:
     """The distinct usable genes in the order given, and `name, reason` for each other name."""
     names = [names] if isinstance(names, str) else list(dict.fromkeys(names))
-    numbers = genes.match(names)
+    numbers = genes.identify(names)
     usable = (numbers >= 0) & has_evidence[np.maximum(numbers, 0)]
     if names and not usable.any():
         first = genes.explain(str(names[0])) if numbers[0] < 0 else f"{names[0]} has no evidence."

@@ -1,7 +1,7 @@
 """What a space holds, apart from its report."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,7 @@ class Contents:
         sources = describe_sources(data)
         return Contents(
             data.name,
-            data.genes,
+            replace(data.genes, organism=data.name),
             data.labels,
             sources,
             evidence,

@@ -129,7 +129,7 @@ def _restored_ranking(stored: dict[str, Any]) -> Ranking:
 
 
 def _restored(stored: dict[str, Any]) -> tuple[Contents, Report]:
-    genes, layers = Genes(stored["genes"], stored["aliases"]), stored["network"]
+    genes, layers = Genes(stored["genes"], stored["aliases"], stored["name"]), stored["network"]
     edges, graph = Pairs(layers["a"], layers["b"]), Graph(NumpyBackend(), **stored["graph"])
     network = Network(layers["layers"], layers["sizes"], edges, graph, layers["strengths"])
     sources = {
