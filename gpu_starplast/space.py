@@ -12,6 +12,7 @@ import pandas as pd
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.model.model import Scorer
+from gpu_starplast.names import find_name
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.queries.expansion import Expansion, expand
@@ -48,7 +49,17 @@ class Space:
     @property
     def layers(self) -> list[str]:
         """The layers that have a model of their own."""
-        return [layer for layer in self.contents.rankings if layer != ALL_LAYERS]
+        return [name for name in self.questions if name not in self.contents.standards]
+
+    @property
+    def standards(self) -> list[str]:
+        """The standards on which a model was taught."""
+        return [name for name in self.questions if name in self.contents.standards]
+
+    @property
+    def questions(self) -> list[str]:
+        """All that `layer` may be: the layers, and then the standards."""
+        return [name for name in self.contents.rankings if name != ALL_LAYERS]
 
     def neighbours(
         self, genes: str | Iterable[str], k: int = 10, *, layer: str | None = None
@@ -115,8 +126,8 @@ class Space:
             frame = pd.DataFrame(columns=["gene_a", "gene_b"], dtype=str)
         if frame.shape[1] != 2:
             raise InputError("Pairs need the columns gene_a and gene_b, or exactly two columns.")
-        numbered = self._pairs(frame.iloc[:, 0], frame.iloc[:, 1])
-        return score_table(self.contents, numbered, self.scorer(layer).logits(numbered))
+        numbered, scorer = self._pairs(frame.iloc[:, 0], frame.iloc[:, 1]), self.scorer(layer)
+        return score_table(self.contents, scorer, numbered, scorer.logits(numbered))
 
     def edge_strength(self, a: str, b: str, *, layer: str | None = None) -> float:
         """The probability of one pair."""
@@ -197,12 +208,25 @@ class Space:
     def _scorers(self) -> dict[str, Scorer]:
         evidence = self.contents.evidence
         return {
-            key: Scorer(each.model, evidence.without(each.removed) if key else evidence)
+            key: Scorer(
+                each.model,
+                evidence.without(each.removed) if key else evidence,
+                self.contents.standards.get(key),
+            )
             for key, each in self.contents.rankings.items()
         }
 
     def _key(self, layer: str | None) -> str:
-        return ALL_LAYERS if layer is None else choose_layer(layer, self.layers)
+        if layer is None:
+            return ALL_LAYERS
+        if (name := find_name(layer, self.contents.standards)) and name not in self.questions:
+            notes = [note for note in self.report.notes if note.startswith(f"{name} is too small")]
+            raise InputError(
+                notes[0]
+                if notes
+                else f"No model was taught on {name}. Build without --model logistic."
+            )
+        return choose_layer(layer, self.questions)
 
     def _pairs(self, first: Iterable[str], second: Iterable[str]) -> Pairs:
         pairs = Pairs(self.genes.find_all(first), self.genes.find_all(second))

@@ -31,10 +31,12 @@ from gpu_starplast.report.captions import PLOT_SUFFIXES
 from gpu_starplast.settings import REWIRINGS, Settings
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from gpu_starplast.dataset.dataset import Dataset
 
 # Few enough that the verdict stays near the screen.
-FIRST_GAPS = 5
+FIRST_GAPS, BEST_SOURCES = 5, 3
 
 
 def build(
@@ -87,14 +89,28 @@ def build(
     emit(aurocs.rename_axis(columns=None).reset_index())
     print_wrapped(
         "Chance is 0.5. The verdict and the gaps come from the integrated model; in the other "
-        "rows, each layer has a model of its own.\n\n"
-        "The first gaps, probable pairs that no layer records:",
+        "rows, each layer has a model of its own.\n",
         sys.stdout,
     )
+    _show_grades(space.report.standards())
+    if known and model == "logistic":
+        say("No model was taught on --known, as --model logistic reads no standard.")
+    print_wrapped("The first gaps, probable pairs that no layer records:", sys.stdout)
     emit(first := space.gaps(FIRST_GAPS))
     if first.empty and search != "all":
         say("There are none among the candidates. Build with --search all to find some.")
     say(f"\nSaved to {output}." if output else "\nNot saved. Add -o my.space to query it later.")
+
+
+def _show_grades(grades: "pd.DataFrame") -> None:
+    if grades.empty:
+        return
+    print_wrapped(
+        "On held-out curated sets, the two models and the best sources alone:", sys.stdout
+    )
+    shown = grades.groupby("standard", sort=False).head(2 + BEST_SOURCES)
+    emit(shown[["standard", "source", "type", "auroc", "average_precision", "base_rate"]].round(3))
+    print_wrapped(f"Ask a taught model with --layer {grades['standard'][0]}.\n", sys.stdout)
 
 
 def selftest(

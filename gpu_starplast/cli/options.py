@@ -36,7 +36,7 @@ Output = Annotated[
     Path | None, Option("--output", "-o", help="Write to a .csv, .tsv, .parquet, .json or .xlsx.")
 ]
 LayerName = Annotated[
-    str | None, Option("--layer", help="Ask whether this measured layer would record the pair.")
+    str | None, Option("--layer", help="Ask the model of this measured layer or standard.")
 ]
 BackendName = Annotated[str, Option("--backend", help="auto, rapids, cupy or numpy.")]
 Scheduler = Annotated[

@@ -145,7 +145,7 @@ def report(
         str | None,
         Option(
             help="summary (the default), nulls, layers, weights, layer_weights, reliability, "
-            "hit_rates or removed."
+            "hit_rates, standards or removed."
         ),
     ] = None,
     output: Annotated[

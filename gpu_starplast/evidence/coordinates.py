@@ -6,8 +6,9 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.evidence.measurements import RankTable
+from gpu_starplast.numerics.canonical import EdgeMoments, renumbered
 from gpu_starplast.numerics.lazy import lazy
-from gpu_starplast.numerics.pairs import spans
+from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.numerics.streams import Stream
 
 # Learning a profile takes the cube of its coordinates, so a wider table is summarised in fewer.
@@ -47,6 +48,11 @@ class Coordinates:
             values = self.backend.xp.take(self.table.values(genes[part]), self.columns, axis=1)
             rows[part] = values if self.basis is None else values @ self.basis
         return rows
+
+    def moments(self, edges: Pairs, weights: Array) -> EdgeMoments:
+        """`edges` are sorted by their first gene."""
+        linked, among = renumbered(self.backend.xp, edges, len(self.table.ranks))
+        return EdgeMoments.of(self.backend, among, weights, self.rows(linked))
 
     def on_columns(self, weights: Array) -> Array:
         """Weights on the coordinates, as weights on every column of the table."""

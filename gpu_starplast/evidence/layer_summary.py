@@ -57,7 +57,7 @@ def summarise_layer(
 ) -> LayerSummary:
     """`sources` marks the columns that leave with the layer when it is held out."""
     network, stream = evidence.network, Stream.fixed(evidence.backend.xp, "layer", layer)
-    graph = network.graph.restricted(network.records[network.layers.index(layer)])
+    graph = network.layer_graph(layer)
     sample = RewiredSample.of(graph, network.edges[network.members(layer)], stream)
     tests = partial(shared_partners, graph), partial(three_step_paths, graph, stream.named("paths"))
     sources = np.zeros(len(evidence.table.columns), dtype=bool) if sources is None else sources

@@ -35,6 +35,18 @@ class Network:
         """The numbers of the layer's edges."""
         return self._members[self.layers.index(layer)]
 
+    def layer_graph(self, layer: str) -> Graph:
+        """The graph of one layer's edges, which keep their numbers."""
+        if layer not in self._layer_graphs:
+            self._layer_graphs[layer] = self.graph.restricted(
+                self.records[self.layers.index(layer)]
+            )
+        return self._layer_graphs[layer]
+
+    @lazy
+    def _layer_graphs(self) -> dict[str, Graph]:
+        return {}
+
     def recorded(self, layers: list[str]) -> Array:
         """For each edge number, and for -1, whether any of these layers records it."""
         found = self.graph.backend.xp.zeros(self.strengths.shape[1], dtype=bool)

@@ -34,7 +34,7 @@ class Triangles:
     @staticmethod
     def of(network: Network, layer: str, stream: Stream) -> "Triangles":
         row = network.layers.index(layer)
-        graph = network.graph.restricted(network.records[row])
+        graph = network.layer_graph(layer)
         entries = stream.named("edges").integers(
             min(SAMPLE, network.sizes[row]), len(graph.partners)
         )

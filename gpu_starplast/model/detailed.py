@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from gpu_starplast.backend.protocol import Workers, together
+from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.evaluation.folds import Fold, from_own_edges
 from gpu_starplast.evaluation.heldout import draw_held_out
 from gpu_starplast.evaluation.metrics import Auroc, Scored, measure
@@ -32,6 +33,7 @@ from gpu_starplast.model.logistic import embedding_gate
 from gpu_starplast.model.model import ALL_LAYERS, Scorer
 from gpu_starplast.model.recipes import FEW_EDGES, REPORTED
 from gpu_starplast.model.shared_inputs import SharedFoldInputs
+from gpu_starplast.model.teaching import teach
 from gpu_starplast.numerics.pairs import Pairs
 
 
@@ -80,7 +82,7 @@ class DetailedFits:
             pooled = _vouching(list({fold.layer: fold for fold in [*real, *second]}.values()))
         return DetailedFits(training, folds, fits, [fold.name for fold in pooled])
 
-    def integrate(self) -> Integration:
+    def integrate(self, standards: dict[str, GeneSets]) -> Integration:
         everything, results = (
             self.training.evidence,
             {n: fit.result for n, fit in self.fits.items()},
@@ -95,15 +97,22 @@ class DetailedFits:
         model = default_model(self.training).rescaled(intercept, slope)
         integrated = Scorer(model, everything).with_model(model, *self.training.learned)
         by_layer = {name: fit.scorers for name, fit in self.fits.items() if fit.scorers}
+        lessons = everything.backend.map(partial(teach, self.training), standards.values())
+        taught = {
+            name: each.scorer for name, each in zip(standards, lessons, strict=True) if each.scorer
+        }
         return Integration(
             self.folds,
             results,
             self.pooled,
-            {ALL_LAYERS: integrated} | {layer: scorers[0] for layer, scorers in by_layer.items()},
+            {ALL_LAYERS: integrated}
+            | {layer: scorers[0] for layer, scorers in by_layer.items()}
+            | taught,
             {layer: scorers[1] for layer, scorers in by_layer.items()},
             {"ranked_by": "detailed"} | embedding_gate(list(results.values())).facts,
-            self._notes(),
+            [*self._notes(), *(note for lesson in lessons for note in lesson.notes)],
             {layer: self.fits[layer].integrated for layer in by_layer},
+            [row for lesson in lessons for row in lesson.grades],
         )
 
     def _calibration(self) -> tuple[float, float]:

@@ -16,9 +16,10 @@ class Integration:
     folds: list[Fold]
     results: dict[str, FoldResult]  # by the fold's name; they include `INTEGRATED`
     pooled: list[str]  # the folds behind the verdict
-    scorers: dict[str, Scorer]  # calibrated; by layer, and `ALL_LAYERS`
+    scorers: dict[str, Scorer]  # calibrated; by layer and by standard, and `ALL_LAYERS`
     tested: dict[str, Scorer]  # by layer: its scorer as it would be without the test edges
     facts: dict[str, Any]  # for the summary
     notes: list[str]
     # By layer: the default ranking as it would be without that layer, where it can be had.
     without: dict[str, Scorer] = field(default_factory=dict)
+    grades: list[dict[str, Any]] = field(default_factory=list)  # against the standards

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from gpu_starplast.backend.protocol import Backend, Workers
+from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.evaluation.folds import Fold, from_own_edges
 from gpu_starplast.evaluation.heldout import EDGES, draw_held_out
 from gpu_starplast.evaluation.metrics import measure
@@ -40,7 +41,8 @@ class LogisticFits:
             folds, results = [*folds, second], results | map_folds(fit, [second], workers)
         return LogisticFits(everything, folds, results)
 
-    def integrate(self) -> Integration:
+    def integrate(self, standards: dict[str, GeneSets]) -> Integration:
+        """This model is not taught, so it leaves the standards aside."""
         everything, folds, results = self.everything, self.folds, self.results
         backend, gate = everything.backend, embedding_gate(list(results.values()))
         ranking = "embedding" if gate.is_open else "logistic"

@@ -1,6 +1,6 @@
 """A model's logits for whole tiles of pairs, at the speed of matrix products."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +26,7 @@ class Tiles:
     products: list[tuple[Array, Array]]
     paths: list[tuple[float, list[tuple[Sparse, Sparse]]]]
     classes: list[tuple[float, Array]]
-    edges: tuple[Sparse, Sparse]  # as paths of one step
+    added: list[tuple[Sparse, Sparse]]  # products added as they are; the first gives the edges
     logits: Callable[[Pairs], Array]
 
     @staticmethod
@@ -37,13 +37,19 @@ class Tiles:
         *,
         members: Array | None = None,
         asked: Array | None = None,
+        known: Sequence[tuple[Sparse, Sparse]] = (),
     ) -> "Tiles":
-        """`edges` is from `edge_effects`. If some rows are `asked`, only those are right."""
+        """`edges` is from `edge_effects`. If some rows are `asked`, only those are right.
+
+        The products of `known` are added, which hides pairs where they are minus infinity.
+        """
         graph = edges.graph
         xp, steps = graph.backend.xp, graph.backend.xp.arange(graph.genes + 1)
         everyone = steps[:-1].astype(np.int32)
         members = everyone if members is None else members
         chosen = slice(None) if len(members) == graph.genes else members
+
+        rows = members if asked is None else asked
 
         def among_members(matrix: Sparse) -> Sparse:
             if len(members) == graph.genes:
@@ -55,7 +61,7 @@ class Tiles:
             return Sparse(xp.searchsorted(kept, matrix.offsets), columns[kept], matrix.values[kept])
 
         def product(near: Rows, far: Rows) -> tuple[Sparse, Sparse]:
-            first = near(asked)
+            first = near(rows)
             return first, among_members(far(None if asked is None else first.columns))
 
         paths = [(w, [product(*each) for each in products]) for w, products in formula.paths if w]
@@ -66,7 +72,10 @@ class Tiles:
             [(weights, rows[chosen]) for weights, rows in formula.products],
             paths,
             [(weight, codes[chosen]) for weight, codes in formula.classes],
-            (Sparse(steps, everyone, xp.ones(graph.genes)), among_members(edges(asked))),
+            [
+                (Sparse(steps, everyone, xp.ones(graph.genes)), among_members(edges(rows))),
+                *((near, among_members(far)) for near, far in known),
+            ],
             logits,
         )
 
@@ -77,7 +86,7 @@ class Tiles:
     @lazy
     def error(self) -> float:
         """The worst case: a rounding for each addition, on the largest sums there can be."""
-        xp, effects, (left, right) = self.backend.xp, self.edges[1].values, self._float32_factors
+        xp, effects, (left, right) = self.backend.xp, self.added[0][1].values, self._float32_factors
         products = xp.abs(left) @ xp.abs(right).max(axis=0)
         largest = float(products.max()) + sum(abs(weight) for weight, _ in self.classes)
         largest += (
@@ -127,7 +136,8 @@ class Tiles:
             tile += sums
         for weight, codes in self.classes:
             tile += weight * ((codes[rows][:, None] == codes[columns]) & (codes[columns] >= 0))
-        backend.add_paths(tile, genes, columns.start, *self.edges)
+        for near, far in self.added:
+            backend.add_paths(tile, genes, columns.start, near, far)
         return tile
 
 

@@ -46,6 +46,14 @@ class EdgeMoments:
     def __add__(self, other: "EdgeMoments") -> "EdgeMoments":
         return EdgeMoments(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
+    def scaled_to(self, total: float) -> "EdgeMoments":
+        """With all weights multiplied, so that they have this total."""
+        by = total / self.total
+        squares = self.edge_squares * by**2, self.gene_squares * by**2
+        return EdgeMoments(
+            self.total * by, *squares, self.sums * by, self.squares * by, self.products * by
+        )
+
     @property
     def mean(self) -> Array:
         return self.sums / self.total

@@ -26,15 +26,21 @@ def sigmoid(xp: Any, logits: Array) -> Array:
 
 
 def fit_logistic(
-    backend: Backend, features: Array, labels: Array, *, guess: Vector | None = None
+    backend: Backend,
+    features: Array,
+    labels: Array,
+    *,
+    guess: Vector | None = None,
+    balanced: bool = True,
 ) -> Vector:
-    """The intercept and coefficients at C = 1 with balanced classes, on the host.
+    """The intercept and coefficients at C = 1, on the host.
 
     `features` has one float64 row per feature, and `labels` is boolean with both classes present.
     A `guess` near the answer saves steps.
     """
     positives, rows = int(labels.sum()), len(labels)
-    weights = backend.xp.where(labels, rows / (2 * positives), rows / (2 * (rows - positives)))
+    by_class = (rows / (2 * positives), rows / (2 * (rows - positives))) if balanced else (1.0, 1.0)
+    weights = backend.xp.where(labels, *by_class)
     start = backend.start_fit(features, labels, weights) if len(features) else None
     problem = _Problem(
         backend, features, backend.xp.where(labels, -1.0, 1.0), backend.xp.sqrt(weights)

@@ -13,7 +13,7 @@ from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.ranges import expand
 
 # For more than this share of the genes, it is quicker to work out every row once.
-FEW_GENES = 1 / 16
+FEW_GENES = 1 / 3
 # Factors are rounded up to whole multiples of 1 / UNIT. Their products then sum exactly, so every
 # backend finds the same largest entries.
 UNIT = 2.0**16

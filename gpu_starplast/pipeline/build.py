@@ -110,7 +110,7 @@ def _build(
         with stage("fitting and testing"):
             fits, candidates = fit_and_find_candidates(evidence, folds, shared, settings, workers)
         with stage("calibrating"):
-            integration = fits.integrate()
+            integration = fits.integrate(data.standards)
         with stage("ranking pairs"):
             rankings = rank_pairs(evidence, integration, candidates, settings, workers)
             quiet = quiet_genes(backend, evidence.table) if search == "all" else None

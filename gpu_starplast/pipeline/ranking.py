@@ -60,7 +60,9 @@ def rank_pairs(
             candidates if layer == ALL_LAYERS else xp.arange(0),
         )
         if settings.search == "all":
-            recorded = network.recorded([layer] if layer else evidence.layers)
+            recorded = network.recorded(
+                [] if scorer.memberships else [layer] if layer else evidence.layers
+            )
             tiles = scorer.tiles(xp.flatnonzero(scorer.evidence.known).astype(np.int32), recorded)
             keys = backend.distinct(
                 xp.concatenate([keys, _best_keys(tiles, settings.knn, workers)])

@@ -15,6 +15,7 @@ from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.evidence.leak_detection import FOUND
 from gpu_starplast.model.crossvalidation import MATCHED, FoldResult
+from gpu_starplast.model.grades import COLUMNS as GRADE_COLUMNS
 from gpu_starplast.model.integration import INTEGRATED, Integration
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.pairs import Pairs
@@ -56,6 +57,7 @@ def summarise(
         **_weights(data, integration.scorers, sample),
         "reliability": _reliability(results),
         "hit_rates": hit_rates,
+        "standards": pd.DataFrame(integration.grades, columns=list(GRADE_COLUMNS)),
         "removed": pd.DataFrame(removed, columns=["fold", "what", "name", "reason"]),
     }
     facts = _sizes(data, integration.scorers[ALL_LAYERS].evidence, ranking) | _headlines(
@@ -70,7 +72,10 @@ def _weights(data: Dataset, scorers: dict[str, Scorer], sample: Pairs) -> dict[s
     by_layer = dict(zip(scorers, found, strict=True))
     integrated = by_layer.pop(ALL_LAYERS)
     readers = Counter(
-        source for layer, weights in by_layer.items() for source in weights if source != layer
+        source
+        for layer, weights in by_layer.items()
+        for source in weights
+        if source != layer and layer in data.layers
     )
     rows = [(s, weight, readers[s], title_of(sources, s)) for s, weight in integrated.items()]
     layer_rows = [(layer, *row) for layer, weights in by_layer.items() for row in weights.items()]

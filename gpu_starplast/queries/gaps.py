@@ -66,7 +66,9 @@ def choose_gaps(
     if named is not None:
         either = named & scorer.evidence.known
         both = either if within else both | either
-    wanted = Wanted([layer] if layer else network.layers, both, either)
+    wanted = Wanted(
+        [] if scorer.memberships else [layer] if layer else network.layers, both, either
+    )
 
     searched_all = settings["search"] == "all"
     stored = contents.rankings[layer if searched_all else ALL_LAYERS]
@@ -75,7 +77,9 @@ def choose_gaps(
         lacking = np.flatnonzero(~stored.measured)
         pairs, logits = pairs[lacking], logits[lacking]
     elif not searched_all:
-        pairs = pairs[~network.recorded([layer])[network.graph.edge_numbers(pairs)]]
+        pairs = pairs[~network.recorded(wanted.lacking)[network.graph.edge_numbers(pairs)]]
+        if scorer.memberships:
+            pairs = pairs[~scorer.memberships.judge(pairs)[0]]
         logits = scorer.logits(pairs)
 
     def listed(pairs: Pairs, logits: Array) -> tuple[Pairs, Array]:

@@ -20,7 +20,7 @@ NAMED = 3
 EXPLAINED = 2**12
 
 
-def score_table(contents: Contents, pairs: Pairs, logits: Array) -> pd.DataFrame:
+def score_table(contents: Contents, scorer: Scorer, pairs: Pairs, logits: Array) -> pd.DataFrame:
     ids = contents.genes.table["id"].array
     names, codes = _recorders(contents.evidence.network, pairs)
     kinds = pd.Series(["measured" if name else "inferred" for name in names], dtype=str)
@@ -29,6 +29,7 @@ def score_table(contents: Contents, pairs: Pairs, logits: Array) -> pd.DataFrame
             "gene_a": ids.take(pairs.a),
             "gene_b": ids.take(pairs.b),
             "probability": sigmoid(np, logits),
+            **({} if (chance := scorer.chance(logits)) is None else {"chance": chance}),
             "kind": kinds.array.take(codes),
             "measured_in": pd.Series(names, dtype=str).array.take(codes),
         }
@@ -36,13 +37,13 @@ def score_table(contents: Contents, pairs: Pairs, logits: Array) -> pd.DataFrame
 
 
 def pair_table(contents: Contents, scorer: Scorer, pairs: Pairs, logits: Array) -> pd.DataFrame:
-    genes, scores = contents.genes.table, score_table(contents, pairs, logits)
+    genes, scores = contents.genes.table, score_table(contents, scorer, pairs, logits)
     columns = {
         f"{shown}_{side}": genes[stored].array.take(numbers)
         for side, numbers in (("a", pairs.a), ("b", pairs.b))
         for shown, stored in (("gene", "id"), ("symbol", "symbol"), ("product", "description"))
     }
-    columns |= {name: scores[name] for name in ("probability", "kind", "measured_in")}
+    columns |= {name: scores[name] for name in scores.columns[2:]}
     parts = [pairs[part] for part in spans(len(pairs), EXPLAINED)]
     reasons = scorer.evidence.backend.map(partial(_top_evidence, contents, scorer), parts)
     texts = pa.chunked_array(reasons, pa.string()).to_pandas().astype(str)

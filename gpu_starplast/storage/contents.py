@@ -148,7 +148,7 @@ def choose_layer(asked: str, layers: Iterable[str]) -> str:
     layers = list(layers)
     if (found := find_name(asked, layers)) is None:
         raise InputError(
-            f"{asked!r} is not a measured layer that can be predicted here. "
+            f"{asked!r} is not a measured layer or a standard that can be predicted here. "
             f"Choose from {', '.join(layers)}."
         )
     return found

@@ -40,6 +40,7 @@ def _group_by_term(stored: dict[str, Any]) -> None:
     stored["standards"] = []
     keys = {"experiments": "profiles", "walks": "walk", "embedding": "embedding"}
     for ranking in stored["rankings"].values():
+        ranking["chance"] = None
         ranking["terms"] = {
             name: {"coefficients": values, "state": ranking.get(keys.get(name))}
             for name, values in ranking["coefficients"].items()

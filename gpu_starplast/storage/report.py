@@ -44,6 +44,10 @@ class Report:
         """For each layer, the share of its first gaps among held-out genes that are real edges."""
         return self.table("hit_rates")
 
+    def standards(self) -> pd.DataFrame:
+        """How well the two models, and each source alone, find the pairs of held-out sets."""
+        return self.table("standards")
+
     def removed(self) -> pd.DataFrame:
         """What the guard took out of the whole space (no `fold`) or of one fold, and why."""
         return self.table("removed")

@@ -21,6 +21,7 @@ from gpu_starplast.evidence.network import Network
 from gpu_starplast.evidence.terms.base import Fitted
 from gpu_starplast.evidence.terms.registry import TERMS
 from gpu_starplast.files import replacing
+from gpu_starplast.model.chance import Chance
 from gpu_starplast.model.model import Model
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.pairs import Pairs
@@ -109,6 +110,7 @@ def _stored_ranking(ranking: Ranking) -> dict[str, Any]:
             }
             for name, part in ranking.model.terms.items()
         },
+        "chance": ranking.model.chance and vars(ranking.model.chance),
         "removed": [asdict(removal) for removal in ranking.removed],
         "a": ranking.pairs.a,
         "b": ranking.pairs.b,
@@ -122,7 +124,7 @@ def _restored_ranking(stored: dict[str, Any]) -> Ranking:
         name: Fitted(np.array(part["coefficients"], dtype=float), TERMS[name].load(part["state"]))
         for name, part in stored["terms"].items()
     }
-    model = Model(stored["intercept"], terms)
+    model = Model(stored["intercept"], terms, stored["chance"] and Chance(**stored["chance"]))
     removed = tuple(Removal(**removal) for removal in stored["removed"])
     pairs = Pairs(stored["a"], stored["b"])
     return Ranking(model, removed, pairs, stored["logits"], stored["measured"])

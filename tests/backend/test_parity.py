@@ -9,6 +9,7 @@ import pytest
 import gpu_starplast as gs
 from gpu_starplast.settings import MODELS, SEARCHES, Settings
 from tests.support.backends import MIXED, STAND_INS, make_backend
+from tests.support.organisms import with_families
 
 TOLERANCE = 1e-9
 GPUS = ("cupy", "rapids")
@@ -48,7 +49,7 @@ SELF_TESTS = [
 
 def load(name, backend="numpy"):
     if name == "planted":
-        return gs.planted_organism(genes=300, columns=18)
+        return with_families(gs.planted_organism(genes=300, columns=18))
     if name == "large":
         # More than two of a GPU's tiles a side.
         return gs.planted_organism(genes=20_000, columns=60)
@@ -95,7 +96,7 @@ def assert_same_space(found, expected):
 
     gaps = expected.gaps(50)
     assert_same_table(found.gaps(50), gaps)
-    for layer in (None, *expected.layers):
+    for layer in (None, *expected.questions):
         assert_same_table(found.score(gaps, layer=layer), expected.score(gaps, layer=layer))
 
 

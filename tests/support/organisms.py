@@ -9,6 +9,7 @@ import pandas as pd
 import gpu_starplast as gs
 from cpu_fallback.backend import NumpyBackend
 from gpu_starplast.dataset.dataset import Experiment, Layer
+from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.evidence.evidence import gather_evidence
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.pipeline.preparation import (
@@ -87,6 +88,20 @@ def with_experiment(data, name, columns, **declared):
     )
 
 
+def with_families(data, name="families", shuffled=False):
+    """With the planted families as a standard."""
+    family = data.genes.table["description"].to_numpy()
+    family = np.random.default_rng(0).permutation(family) if shuffled else family
+    return with_sets(data, name, {each: np.flatnonzero(family == each) for each in set(family)})
+
+
+def with_sets(data, name, sets):
+    names = sorted(each for each in sets if len(sets[each]) > 1)
+    members = [np.sort(sets[each]).astype(np.int32) for each in names]
+    made = GeneSets(name, names, np.cumsum([0, *map(len, members)]), np.concatenate(members))
+    return replace(data, standards=data.standards | {name: made})
+
+
 def keeping(data, *layers, table=True):
     kept = replace(data, layers={name: data.layers[name] for name in layers})
     if table:
@@ -141,7 +156,7 @@ def answers(space):
     a, b = space.genes.table["id"].iloc[[3, 7]]
     summary = space.report.summary()
     found = {"pairs": space.to_frame(2000), "summary": summary[~summary["key"].isin(INCIDENTAL)]}
-    for layer in [None, *space.layers]:
+    for layer in [None, *space.questions]:
         found[f"gaps {layer}"] = space.gaps(30, layer=layer)
         found[f"neighbours {layer}"] = space.neighbours([a, b], layer=layer)
         found[f"evidence {layer}"] = space.evidence(a, b, layer=layer)

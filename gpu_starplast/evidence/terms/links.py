@@ -25,6 +25,12 @@ class LayerWeights:
     weights: dict[str, float]
     degrees: dict[str, Array]
 
+    def times(self, factors: Vector) -> "LayerWeights":
+        pairs = zip(self.weights.items(), factors.tolist(), strict=True)
+        return LayerWeights(
+            {layer: weight * factor for (layer, weight), factor in pairs}, self.degrees
+        )
+
 
 class Links(Term):
     """log(1 + the summed values of the pair's edges).
@@ -90,6 +96,15 @@ class Links(Term):
             share = len(members) / (2 * len(network.edges))
             found[row] = np.sqrt(share * (parts**2).mean() - (share * parts.mean()) ** 2)
         return found
+
+    def layer_slopes(self, pairs: Pairs) -> Array:
+        """For each layer that counts, the feature's derivative by the logarithm of its weight."""
+        edges = self.evidence.network.graph.edge_numbers(pairs)
+        parts = self.backend.xp.zeros((len(self.state.weights), len(pairs)))
+        for row, layer in zip(parts, self.state.weights, strict=True):
+            recorded, values = self.edge_values(layer, edges)
+            row[recorded] = values
+        return parts / (1 + parts.sum(axis=0))
 
     def edge_values(self, layer: str, edges: Array) -> tuple[Array, Array]:
         """The positions in `edges` of those that the layer records, and their values."""

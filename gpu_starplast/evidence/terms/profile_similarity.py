@@ -11,7 +11,7 @@ from gpu_starplast.evidence.measurements import TO_UNIT_VARIANCE
 from gpu_starplast.evidence.terms.base import Formula, Mask, Vector
 from gpu_starplast.evidence.terms.by_experiment import ExperimentTerm
 from gpu_starplast.evidence.terms.training import Training
-from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes, renumbered
+from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 
@@ -46,7 +46,7 @@ class ProfileSimilarity(ExperimentTerm):
     @classmethod
     def learn(cls, training: Training) -> Projection | None:
         evidence = training.evidence
-        return project(evidence, layer_moments(training)) if evidence.readable.any() else None
+        return project(evidence, training.layer_moments) if evidence.readable.any() else None
 
     @classmethod
     def load(cls, stored: dict[str, Any] | None) -> Projection | None:
@@ -71,24 +71,6 @@ class ProfileSimilarity(ExperimentTerm):
             positions[pairs.a] * halves[pairs.b][:, None],
             None,
         )
-
-
-def layer_moments(training: Training) -> EdgeMoments | None:
-    """Over the path edges of the layers that count, each weighted by its value."""
-    evidence, xp = training.evidence, training.evidence.backend.xp
-    weights = xp.zeros(len(evidence.network.edges))
-    for layer, reliability in training.path_layers:
-        weights[layer.path_edges] += reliability * (0.5 + layer.strengths) * layer.specificities
-    numbers = xp.flatnonzero(weights)
-    return moments_of(evidence, evidence.network.edges[numbers], weights[numbers])
-
-
-def moments_of(evidence: Evidence, edges: Pairs, weights: Array) -> EdgeMoments | None:
-    """`edges` are sorted by their first gene."""
-    if not len(edges):
-        return None
-    linked, among = renumbered(evidence.backend.xp, edges, evidence.genes)
-    return EdgeMoments.of(evidence.backend, among, weights, evidence.coordinates.rows(linked))
 
 
 def project(evidence: Evidence, moments: EdgeMoments | None) -> Projection:

@@ -8,6 +8,7 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.layer_summary import LayerSummary, path_edges
+from gpu_starplast.numerics.canonical import EdgeMoments
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.streams import Stream
@@ -67,6 +68,20 @@ class Training:
         """The layers whose edges a path may take, each with its reliability."""
         layers = [(self.summaries[name], each) for name, each in self.reliabilities.items()]
         return [*layers, (self.own, 1.0)] if self.own else layers
+
+    @lazy
+    def layer_moments(self) -> EdgeMoments | None:
+        """Of the measurements, over those layers' path edges, each weighted by its value."""
+        edges, xp = self.evidence.network.edges, self.evidence.backend.xp
+        weights = xp.zeros(len(edges))
+        for layer, reliability in self.path_layers:
+            weights[layer.path_edges] += reliability * (0.5 + layer.strengths) * layer.specificities
+        numbers = xp.flatnonzero(weights)
+        return (
+            self.evidence.coordinates.moments(edges[numbers], weights[numbers])
+            if len(numbers)
+            else None
+        )
 
 
 def visible_part(evidence: Evidence, summary: LayerSummary, visible: Array) -> LayerSummary:

@@ -71,7 +71,9 @@ def explain(space: Space, pairs: Pairs, logits: Array, layer: str | None = None)
         hundredths[:, part] = np.rint(100 * np.c_[shown, rest].T).clip(-(2**15), 2**15 - 1)
 
     scorer.evidence.backend.map(fill, spans(len(pairs), EXPLAINED))
-    recorded, lists = pd.factorize(score_table(contents, pairs, logits)["measured_in"])
+    recorded, lists = pd.factorize(
+        score_table(contents, space.scorer(), pairs, logits)["measured_in"]
+    )
     return {
         "a": pairs.a,
         "b": pairs.b,
