@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
+from operator import is_
 from typing import Any
 
 import cudf
@@ -23,6 +24,8 @@ SILENT = 0
 
 class RapidsBackend(CupyBackend):
     name = "rapids"
+    # A fold asks about one graph for several sets of pairs in a row.
+    _last_graph: "_OverlapGraph | None" = None
 
     def try_out(self) -> None:
         """RAPIDS imports even where it cannot compute, so each library gets a small job."""
@@ -34,7 +37,7 @@ class RapidsBackend(CupyBackend):
         # Genes joined in squares, whose opposite corners share two partners.
         partners = cupy.sort(cupy.stack([genes ^ 1, genes ^ 2], axis=1), axis=1).ravel()
         offsets = 2 * cupy.arange(len(genes) + 1)
-        self._call("cuGraph", _shared_weights, offsets, partners, ones, a, b, self.batch)
+        self._call("cuGraph", self._shared_weights, offsets, partners, ones, a, b)
         self._call("cuML", _fit, genes[None] / len(genes), genes % 4 == 0, cupy.ones(len(genes)))
 
     def strongest_edges(self, a: Array, b: Array, rank: Array, count: int) -> Array:
@@ -55,9 +58,9 @@ class RapidsBackend(CupyBackend):
     def shared_partners(
         self, offsets: Array, partners: Array, gene_weights: Array, a: Array, b: Array
     ) -> Array:
-        sums = self._call(
-            "cuGraph", _shared_weights, offsets, partners, gene_weights, a, b, self.batch
-        )
+        if not len(a) or not len(partners):
+            return cupy.zeros(len(a), dtype=np.int64)
+        sums = self._call("cuGraph", self._shared_weights, offsets, partners, gene_weights, a, b)
         sample = spot_checks.spread(cupy, len(a), spot_checks.PAIRS)
         expected = super().shared_partners(offsets, partners, gene_weights, a[sample], b[sample])
         _require(bool((sums[sample] == expected).all()), "cuGraph", "shared partners")
@@ -73,6 +76,15 @@ class RapidsBackend(CupyBackend):
         _require(spot_checks.fit(cupy, features, labels, weights, point), "cuML", "logistic fit")
         return point
 
+    def _shared_weights(
+        self, offsets: Array, partners: Array, gene_weights: Array, a: Array, b: Array
+    ) -> Array:
+        given = offsets, partners, gene_weights
+        if not self._last_graph or not all(map(is_, given, self._last_graph.made_from)):
+            self._last_graph = None  # so that the card never holds two
+            self._last_graph = _OverlapGraph(*given)
+        return self._last_graph.shared_weights(a, b, self.batch)
+
     def _call(self, library: str, step: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return step(*arguments)
@@ -82,6 +94,7 @@ class RapidsBackend(CupyBackend):
                     f"{library} failed ({type(error).__name__}: {error})",
                     "Run with --backend cupy, which gives the same results without RAPIDS.",
                 ) from error
+        self._last_graph = None
         # RAPIDS allocates through RMM, which cannot use the idle memory in CuPy's pool.
         cupy.get_default_memory_pool().free_all_blocks()
         return step(*arguments)
@@ -122,40 +135,47 @@ def _distinct(keys: Array) -> Array:
     return found.sort_values(ignore_index=True).to_cupy()
 
 
-def _shared_weights(
-    offsets: Array, partners: Array, gene_weights: Array, a: Array, b: Array, batch: int
-) -> Array:
-    """Weighted overlap is the shared weight over the smaller total weight: multiply that back.
+class _OverlapGraph:
+    """A graph as cuGraph holds it.
 
+    Weighted overlap is the shared weight over the smaller total weight: multiply that back.
     Weights are integers, so float64 sums them exactly and rounding undoes the division.
     """
-    sums = cupy.zeros(len(a), dtype=np.int64)
-    degrees = offsets[1:] - offsets[:-1]
-    smaller = cupy.minimum(degrees[a], degrees[b])
-    asked = cupy.flatnonzero(smaller)
-    if not len(asked):
-        return sums
-    weights = gene_weights[partners]
-    running = cupy.concatenate([cupy.zeros(1, dtype=np.int64), cupy.cumsum(weights)])
-    totals = running[offsets[1:]] - running[offsets[:-1]]
-    handle = pylibcugraph.ResourceHandle()
-    graph = _double_cover(handle, offsets, partners, weights)
 
-    # cuGraph holds the shared partners of all the pairs of a call at once.
-    held = cupy.cumsum(smaller[asked])
-    limits = cupy.arange(0, int(held[-1]), batch)
-    starts = cupy.searchsorted(held, limits, side="right").tolist()
-    for start, stop in pairwise(sorted({*starts, len(asked)})):
-        pairs = asked[start:stop]
-        first, second = as_genes(a[pairs], b[pairs])
-        _hand_over()
-        *_, overlap = pylibcugraph.overlap_coefficients(
-            handle, graph, first, second, use_weight=True, do_expensive_check=False
-        )
-        _hand_over()
-        shared = overlap * cupy.minimum(totals[first], totals[second])
-        sums[pairs] = cupy.rint(shared).astype(np.int64)
-    return sums
+    def __init__(self, offsets: Array, partners: Array, gene_weights: Array) -> None:
+        self.made_from = offsets, partners, gene_weights
+        weights = gene_weights[partners]
+        running = cupy.concatenate([cupy.zeros(1, dtype=np.int64), cupy.cumsum(weights)])
+        self._totals = running[offsets[1:]] - running[offsets[:-1]]
+        self._degrees = offsets[1:] - offsets[:-1]
+        self._handle = pylibcugraph.ResourceHandle()
+        self._graph = _double_cover(self._handle, offsets, partners, weights)
+
+    def shared_weights(self, a: Array, b: Array, batch: int) -> Array:
+        sums = cupy.zeros(len(a), dtype=np.int64)
+        smaller = cupy.minimum(self._degrees[a], self._degrees[b])
+        asked = cupy.flatnonzero(smaller)
+        for pairs in _batches(asked, smaller[asked], batch):
+            first, second = as_genes(a[pairs], b[pairs])
+            _hand_over()
+            *_, overlap = pylibcugraph.overlap_coefficients(
+                self._handle, self._graph, first, second, use_weight=True, do_expensive_check=False
+            )
+            _hand_over()
+            shared = overlap * cupy.minimum(self._totals[first], self._totals[second])
+            sums[pairs] = cupy.rint(shared).astype(np.int64)
+        return sums
+
+
+def _batches(pairs: Array, sizes: Array, batch: int) -> list[Array]:
+    """cuGraph holds the shared partners of all the pairs of a call at once."""
+    if not len(pairs):
+        return []
+    held = cupy.cumsum(sizes)
+    if (total := int(held[-1])) <= batch:
+        return [pairs]
+    starts = cupy.searchsorted(held, cupy.arange(0, total, batch), side="right").tolist()
+    return [pairs[start:stop] for start, stop in pairwise(sorted({*starts, len(pairs)}))]
 
 
 def _double_cover(handle: Any, offsets: Array, partners: Array, weights: Array) -> Any:

@@ -28,12 +28,15 @@ def strongest_edges(
     ends = xp.concatenate([a, b])
     if len(edges) != int(xp.minimum(xp.bincount(ends), count).sum()):
         return False
-    for gene in ends[spread(xp, len(ends), GENES)].tolist():
-        own = xp.flatnonzero((a == gene) | (b == gene))
-        expected = own[portable.stable_order(xp, rank[own])[:count]]
-        if not xp.array_equal(edges[genes == gene], expected):
-            return False
-    return True
+    sample = ends[spread(xp, len(ends), GENES)]
+    own = xp.flatnonzero((ends[:, None] == sample).any(axis=1))
+    numbers = own % len(a)
+    # The few edges of the sample are ranked on the host, which spares a launch for each step.
+    rows = xp.asnumpy(xp.stack([numbers, rank[numbers], ends[own]]))
+    numbers, _, owners = rows[:, np.lexsort(rows)]
+    places = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    listed = xp.asnumpy(edges[(genes[:, None] == sample).any(axis=1)])
+    return np.array_equal(listed, numbers[places < count])
 
 
 def distinct(xp: Any, keys: Array, found: Array) -> bool:

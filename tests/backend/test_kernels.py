@@ -1,10 +1,15 @@
 """The CUDA source compiles with NVIDIA's own compiler, which needs no GPU."""
 
 import re
+from contextlib import suppress
+from functools import partial
 
 import pytest
 
+import gpu_starplast as gs
 from gpu_starplast.backend import kernels
+from tests.support import cupy_stand_in
+from tests.support.backends import make_backend
 
 
 def compile_for(architecture, source):
@@ -20,6 +25,26 @@ def test_every_kernel_compiles(architecture):
     names = re.findall(r"__global__ void (\w+)", kernels.SOURCE)
     assert names
     assert [name for name in names if f".text.{name}".encode() not in binary] == []
+
+
+def test_cupy_fuses_each_fused_function_into_a_kernel_that_compiles():
+    cupy = pytest.importorskip("cupy")
+    gs.build(gs.planted_organism(genes=300), backend=make_backend("cupy-stand-in"))
+    # Arrays without elements need no card, and launch nothing where there is one.
+    nowhere = cupy.cuda.MemoryPointer(cupy.cuda.UnownedMemory(256, 0, None, 0), 0)
+    assert cupy_stand_in.FUSED
+    for function, kinds in cupy_stand_in.FUSED:
+        arguments = [
+            cupy.ndarray((0,) * kind[1], kind[0], nowhere) if isinstance(kind, tuple) else kind(1)
+            for kind in kinds
+        ]
+        fused = cupy.fuse(kernel_name=function.__name__)(partial(function, cupy))
+        with suppress(cupy.cuda.runtime.CUDARuntimeError):
+            fused(*arguments)
+        ((kernel, _),) = fused._memo.values()
+        declared = ", ".join(f"{p.ctype}& {p.name}" for p in kernel.in_params + kernel.out_params)
+        body = f"__device__ void element({declared}) {{ {kernel.operation} }}"
+        assert compile_for("sm_90", f"{kernel.preamble}\n{body}")
 
 
 def test_a_mistake_does_not_compile():

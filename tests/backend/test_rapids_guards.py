@@ -7,6 +7,7 @@ import gpu_starplast as gs
 from gpu_starplast import BackendError
 from tests.support import rapids_stand_ins as fake
 from tests.support.backends import make_backend
+from tests.support.examples import GRAPHS, every_pair, upload_graph, upload_pairs
 from tests.support.workload import run_rapids_steps
 
 CUGRAPH = fake.MODULES["pylibcugraph"]
@@ -74,6 +75,16 @@ def test_each_step_of_rapids_decides_the_default_answers(monkeypatch, operation)
     )
     best = [each.pairs.keys()[np.argsort(-each.logits)[:200]] for each in (found, expected)]
     assert (best[0] != best[1]).mean() > 0.5
+
+
+def test_a_graph_is_handed_to_cugraph_once_for_all_its_pairs(monkeypatch):
+    backend, sound, built = make_backend("rapids-stand-in"), CUGRAPH.SGGraph, []
+    monkeypatch.setattr(CUGRAPH, "SGGraph", lambda **given: built.append(1) or sound(**given))
+    pairs = upload_pairs(backend, every_pair(GRAPHS["hubs"]))
+    whole = upload_graph(backend, GRAPHS["hubs"])
+    half = whole.restricted(backend.xp.arange(len(whole.edges)) % 2)
+    sums = [float(graph.adamic_adar(pairs).sum()) for graph in (whole, whole, half)]
+    assert len(built) == 2 and sums[0] == sums[1] > sums[2]
 
 
 def fail_with(monkeypatch, *errors):

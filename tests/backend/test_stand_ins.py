@@ -10,6 +10,7 @@ import pytest
 from tests.support import cupy_api
 from tests.support import cupy_stand_in as xp
 from tests.support.backends import make_backend
+from tests.support.device_counts import counting
 
 MISTAKES = {
     "silent conversion": lambda x: np.asarray(x),
@@ -31,18 +32,40 @@ MISTAKES = {
     "lexsort of a tuple": lambda x: xp.lexsort((x, x)),
     "a kind of sort": lambda x: xp.argsort(x, kind="mergesort"),
     "a race": lambda x: x.__setitem__(x // 2, x),
+    "sorting a view in place": lambda x: x[::2].sort(),
+    "an atomic on bytes": lambda x: xp.add.at(x.astype(np.uint8), x, 1),
     "text": lambda x: xp.asarray(["GRA17"]),
 }
 
 
 @pytest.mark.parametrize("mistake", MISTAKES.values(), ids=MISTAKES)
 def test_mistakes_are_refused(mistake):
-    with pytest.raises((TypeError, AttributeError, ValueError)):
+    with pytest.raises((TypeError, AttributeError, ValueError, NotImplementedError)):
         mistake(xp.arange(4))
 
 
 def test_a_subnormal_float32_is_taken_for_zero():
     assert (xp.asarray(np.float32([1e-40, 1e-30])) > 0).tolist() == [False, True]
+
+
+def test_sums_and_eigenvectors_are_right_but_not_numpys():
+    values = np.random.default_rng(0).normal(size=(40, 300))
+    square, sums = values @ values.T, xp.asarray(values).sum(axis=1).get()
+    assert 0 < np.abs(sums - values.sum(axis=1)).max() < 1e-12
+    eigenvalues, vectors = (part.get() for part in xp.linalg.eigh(xp.asarray(square)))
+    np.testing.assert_allclose(vectors * eigenvalues @ vectors.T, square, atol=1e-9)
+    assert not np.allclose(vectors, np.linalg.eigh(square)[1])
+
+
+def test_launches_and_transfers_are_counted_and_views_are_not():
+    with counting() as counts:
+        x = xp.asarray(np.arange(6)).reshape(2, 3).T[1:]
+        int((x[x > 1] + 1).sum())
+    assert {kind: n for (kind, _), n in counts.items()} == {
+        "uploads": 1,
+        "launches": 4,
+        "downloads": 2,
+    }
 
 
 @pytest.mark.parametrize("kind", ["strided", "narrow", "on the host"])

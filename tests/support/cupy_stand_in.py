@@ -7,12 +7,32 @@ import numpy as np
 
 from tests.support.cupy_api import recorded
 from tests.support.device_arrays import DeviceArray, Ufunc, call
+from tests.support.device_counts import count, counting
 from tests.support.host_kernels import RawModule
 
 __all__ = ["RawModule", "asnumpy", "cuda", "linalg", "ndarray"]
 
 ndarray = DeviceArray
 cuda = SimpleNamespace(runtime=SimpleNamespace(deviceSynchronize=lambda: None))
+# The function and the kinds of arguments of each fused call, for real CuPy to trace.
+FUSED = set()
+
+
+def fuse(*, kernel_name):
+    def decorate(function):
+        def launch(*arguments):
+            FUSED.add((function.func, tuple(map(_kind, arguments))))
+            count("launches")
+            with counting():
+                return function(*arguments)
+
+        return launch
+
+    return decorate
+
+
+def _kind(argument):
+    return (argument.dtype, argument.ndim) if isinstance(argument, ndarray) else type(argument)
 
 
 def get_default_memory_pool():

@@ -6,6 +6,8 @@ from functools import partial
 import numpy as np
 
 from tests.support.cupy_api import recorded
+from tests.support.device_counts import count
+from tests.support.device_rounding import as_on_device, flushed, off_in_last_bit
 
 # The only functions that take host data.
 UPLOADS = {"array", "asarray", "asanyarray"}
@@ -22,6 +24,10 @@ UFUNC_METHODS = {
     "reduceat": {"add"},
     "at": {"add", "subtract", "maximum", "minimum", "bitwise_and", "bitwise_or", "bitwise_xor"},
 }
+# The types that have atomic operations.
+ATOMIC = {"int32", "uint32", "int64", "uint64", "float32", "float64"}
+# The host must wait for the size of their results.
+SIZED_BY_DATA = {"nonzero", "flatnonzero", "argwhere", "unique", "bincount", "ndarray.nonzero"}
 
 
 class DeviceArray:
@@ -38,17 +44,22 @@ class DeviceArray:
         if name in ("T", "mT", "real"):
             return DeviceArray(getattr(self._host, name))
         if name in ("item", "tolist", "tobytes"):
+            count("downloads")
             return getattr(self._host, name)
         if f"ndarray.{name}" not in recorded():
             raise AttributeError(f"CuPy arrays have no attribute {name!r}")
+        if name == "sort" and not self.flags.c_contiguous:
+            raise NotImplementedError("Sorting non-contiguous array is not supported.")
         return partial(call, f"ndarray.{name}", getattr(self._host, name))
 
     def get(self):
+        count("downloads")
         return self._host.copy()
 
     def set(self, host):
         if type(host) is not np.ndarray or (host.shape, host.dtype) != (self.shape, self.dtype):
             raise TypeError("set takes a NumPy array of the same shape and type")
+        count("uploads")
         self._host[...] = host
 
     def __array__(self, *_, **__):
@@ -76,26 +87,29 @@ class DeviceArray:
         return format(self._host, spec)
 
     def __bool__(self):
-        return bool(self._host)
+        return bool(self.get())
 
     def __int__(self):
-        return int(self._host)
+        return int(self.get())
 
     def __float__(self):
-        return float(self._host)
+        return float(self.get())
 
     def __getitem__(self, index):
-        return upload(self._host[_index(index)])
+        index = _index(index)
+        if _arrays_in(index):
+            count("launches")
+        return upload(self._host[index])
 
     def __setitem__(self, index, value):
         index, value = _index(index), _operand(value)
         # Of several writes to one place, a GPU keeps any.
-        several = np.ndim(value) and any(
-            isinstance(part, np.ndarray) and part.dtype.kind in "iu"
-            for part in (index if isinstance(index, tuple) else [index])
-        )
+        scatters = any(part.dtype.kind in "iu" for part in _arrays_in(index))
+        count("launches")
+        if scatters and not isinstance(value, np.ndarray):
+            count("uploads")
         self._host[index] = value
-        if several:
+        if scatters and np.ndim(value):
             wanted = np.broadcast_to(value, np.shape(self._host[index])).astype(self.dtype)
             if not np.array_equal(self._host[index], wanted, equal_nan=True):
                 raise ValueError("different values are written to one place, in no fixed order")
@@ -140,20 +154,33 @@ class Ufunc:
             left, right = inputs
             inputs = np.flip(left, -1).copy(), np.flip(right, max(right.ndim - 2, 0)).copy()
         else:
-            inputs = map(_flushed, inputs)
+            inputs = [*map(flushed, inputs)]
+        count("launches")
         with np.errstate(all="ignore"):
             result = upload(self._ufunc(*inputs, **options))
-        if self._ufunc in (np.exp, np.log, np.log1p, np.expm1, np.log2, np.log10, np.tanh):
-            # A device's library may be off in the last bit.
-            bits = result._host.view(f"u{result.itemsize}")
-            bits ^= bits >> 1 & 1
+        off_in_last_bit(self._ufunc, inputs, result._host)
         return result if out is None else out
 
     def __getattr__(self, method):
         if method != "outer" and self._ufunc.__name__ not in UFUNC_METHODS.get(method, ()):
             raise AttributeError(f"CuPy does not support {self._ufunc.__name__}.{method}")
-        function = getattr(self._ufunc, method)
-        return lambda *inputs, **options: upload(function(*_unwrap(inputs), **_unwrap(options)))
+        return self._at if method == "at" else partial(self._apply, getattr(self._ufunc, method))
+
+    def _apply(self, function, *inputs, **options):
+        count("launches")
+        return upload(function(*_unwrap(inputs), **_unwrap(options)))
+
+    def _at(self, target, index, values):
+        if target.dtype.name not in ATOMIC:
+            raise TypeError(f"{self._ufunc.__name__}.at does not support {target.dtype}")
+        if not isinstance(values, DeviceArray):
+            count("uploads")
+        # CuPy casts the values first, and its atomics come in any order.
+        index, values = _index(index), np.asarray(_operand(values)).astype(target.dtype)
+        if target.ndim == 1 and isinstance(index, np.ndarray):
+            index, values = np.flip(index), np.flip(values)
+        count("launches")
+        self._ufunc.at(target._host, index, values)
 
 
 def call(name, function, /, *arguments, **options):
@@ -182,8 +209,21 @@ def call(name, function, /, *arguments, **options):
         options["kind"] = "stable" if name.endswith("argsort") else None
     if name.endswith("searchsorted") and isinstance(arguments[-1], list | np.integer | np.float32):
         raise NotImplementedError("Only python scalars or ndarrays are supported for v")
+    arguments, options = _unwrap(arguments), _unwrap(options)
+    if isinstance(owner := getattr(function, "__self__", None), np.ndarray):
+        function, arguments = getattr(np.ndarray, function.__name__), (owner, *arguments)
     with np.errstate(all="ignore"):
-        return upload(function(*_unwrap(arguments), **_unwrap(options)))
+        result = as_on_device(name, function)(*arguments, **options)
+    if not name.startswith("empty") and not _is_view(result, arguments[0] if arguments else None):
+        count("launches")
+    if name in SIZED_BY_DATA:
+        count("downloads")
+    return upload(result)
+
+
+def _is_view(result, source):
+    are_arrays = isinstance(result, np.ndarray) and isinstance(source, np.ndarray)
+    return are_arrays and np.may_share_memory(result, source)
 
 
 def upload(result):
@@ -199,6 +239,7 @@ def upload(result):
 def _upload_anything(function, data, *arguments, **options):
     if isinstance(data, DeviceArray):
         return DeviceArray(function(data._host, *arguments, **options))
+    count("uploads")
     if isinstance(data, list | tuple) and any(isinstance(part, DeviceArray) for part in data):
         data = [part._host for part in data]
     return DeviceArray(np.array(function(data, *arguments, **options)))
@@ -209,13 +250,6 @@ def _operand(value):
         return value._host
     if not isinstance(value, int | float | complex | np.generic):
         raise TypeError(f"Unsupported type {type(value)}")
-    return value
-
-
-def _flushed(value):
-    """CuPy's kernels take a subnormal float32 for zero."""
-    if isinstance(value, np.ndarray) and value.dtype == np.float32:
-        return np.where(np.abs(value) < np.finfo(np.float32).tiny, np.float32(0), value)
     return value
 
 
@@ -238,7 +272,16 @@ def _index(index):
     if isinstance(index, slice):
         ends = index.start, index.stop, index.step
         return slice(*(None if end is None else int(end) for end in ends))
+    if isinstance(index, np.ndarray | list):
+        count("uploads")
+    elif isinstance(index, DeviceArray) and index.dtype == bool:
+        count("downloads")
     return index._host if isinstance(index, DeviceArray) else index
+
+
+def _arrays_in(index):
+    parts = index if isinstance(index, tuple) else [index]
+    return [part for part in parts if isinstance(part, np.ndarray)]
 
 
 _add_operators()

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.support.device_arrays import DeviceArray
+from tests.support.device_counts import count
 
 COMPILER = shutil.which("c++")
 
@@ -53,6 +54,7 @@ class RawModule:
             if blocks < 1 or not 1 <= threads <= 1024:
                 raise RuntimeError("CUDA_ERROR_INVALID_VALUE")
             passed = [_pass(*pair) for pair in zip(arguments, kernels[name], strict=True)]
+            count("launches")
             function(ctypes.c_uint(blocks), ctypes.c_uint(threads), *passed)
 
         return launch

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from tests.support import cupy_stand_in as xp
+from tests.support.device_counts import count, counting
 
 # The real name of each entry point, with the forms of call seen: (positional count, keywords).
 CALLS = {}
@@ -24,7 +25,10 @@ def stands_for(name):
         @wraps(function)
         def recording(*arguments, **options):
             CALLS[name].add((len(arguments), tuple(options)))
-            return function(*arguments, **options)
+            count("library_calls")
+            # The stand-in's own transfers are not the library's.
+            with counting():
+                return function(*arguments, **options)
 
         return recording
 
