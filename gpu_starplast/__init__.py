@@ -21,6 +21,7 @@ _HOMES = {
     "Space": "space",
     "load_space": "space",
     "export_graph": "report.export",
+    "export_modules": "report.export",
     "write_page": "report.page.writing",
     "plot_neighbourhood": "report.plots.genes",
     "plot_evidence": "report.plots.genes",

@@ -19,6 +19,8 @@ from gpu_starplast.queries.expansion import Expansion, expand
 from gpu_starplast.queries.find import find_genes
 from gpu_starplast.queries.gaps import Request, choose_gaps, named_genes
 from gpu_starplast.queries.graphs import GeneGraph, choose_graph
+from gpu_starplast.queries.known_sets import KnownSets, given_sets
+from gpu_starplast.queries.modules.result import Modules
 from gpu_starplast.queries.neighbours import nearest_pairs
 from gpu_starplast.queries.pair_table import evidence_table, pair_table, score_table
 from gpu_starplast.queries.shortlist import best_first
@@ -137,6 +139,26 @@ class Space:
         """A row a source, then the intercept. The contributions sum to the probability's logit."""
         weights = self.report.weights(layer and self._key(layer))
         return evidence_table(self.contents, self.scorer(layer), self._pairs([a], [b]), weights)
+
+    def modules(
+        self, layer: str | None = None, resolution: float = 1.0, *, sets: Any = None
+    ) -> Modules:
+        """The space cut into complexes: see `.members`, `.modules` and `.of(genes)`.
+
+        Parameters
+        ----------
+        layer
+            Cut by the model of this layer or standard.
+        resolution
+            Below 1 gives larger modules, and above 1 smaller ones.
+        sets
+            A file, frame or dict of gene sets to name modules by, in place of the standards.
+        """
+        notes, standards = list[str](), self.contents.standards.values()
+        known = KnownSets.of(standards if sets is None else [given_sets(sets, self.genes, notes)])
+        return Modules(
+            self.contents, self.scorer(layer), self._key(layer), resolution, known, notes
+        )
 
     def expand(
         self, genes: str | Iterable[str], top: int = 50, *, layer: str | None = None

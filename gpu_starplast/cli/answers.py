@@ -28,7 +28,7 @@ def expand(
 ) -> None:
     """Likely further members of a gene list, and how well the list finds its own members."""
     check_output(output, genes)
-    found = open_space(space).expand(_listed(names, genes), top, layer=layer)
+    found = open_space(space).expand(listed_genes(names, genes), top, layer=layer)
     emit(found.summary() if table == "summary" else getattr(found, table), output)
     say(repr(found))
 
@@ -48,7 +48,7 @@ def annotate(
     from gpu_starplast.queries.gene_list import describe_unused
 
     check_output(output, genes)
-    listed = _listed(names, genes)
+    listed = listed_genes(names, genes)
     if listed and table not in ("calls", "votes"):
         raise InputError(f"The {table} table is of all genes. Leave out the genes or --table.")
     with progress() as tell:
@@ -77,7 +77,7 @@ def export(
     graph_writers(output)
     check_not_input(output, genes)
     graph = open_space(space).graph(
-        _listed(names, genes) or None,
+        listed_genes(names, genes) or None,
         k=k,
         top=top,
         kind=kind,
@@ -87,7 +87,7 @@ def export(
     say(f"Wrote {len(graph.genes):,} genes and {len(graph.pairs):,} pairs to {written}.")
 
 
-def _listed(names: list[str] | None, file: Path | None) -> list[str]:
+def listed_genes(names: list[str] | None, file: Path | None) -> list[str]:
     if not file:
         return names or []
     from gpu_starplast.io.pairs import read_gene_list

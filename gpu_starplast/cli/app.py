@@ -18,6 +18,7 @@ from gpu_starplast.cli import (
     pictures,
     proxies,
     queries,
+    sets,
     sweep,
 )
 from gpu_starplast.errors import StarplastError
@@ -40,6 +41,7 @@ app.command()(queries.evidence)
 app.command()(genes.find)
 app.command()(queries.report)
 app.add_typer(pictures.plot, name="plot")
+app.command()(sets.modules)
 app.command()(answers.expand)
 app.command()(answers.annotate)
 app.command()(answers.export)

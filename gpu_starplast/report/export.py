@@ -11,8 +11,10 @@ import pyarrow as pa
 from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable, replacing
 from gpu_starplast.queries.graphs import GeneGraph
+from gpu_starplast.queries.modules.result import Modules
 from gpu_starplast.report import lines
 from gpu_starplast.report.export_cx2 import cx2
+from gpu_starplast.report.export_gmt import gmt
 from gpu_starplast.report.export_graphml import graphml
 from gpu_starplast.report.tables import separated
 
@@ -39,6 +41,34 @@ def export_graph(graph: GeneGraph, path: str | Path) -> list[Path]:
         for target, write in writers.items():
             lines.write_blocks(together.enter_context(replacing(target)), write(graph))
     return list(writers)
+
+
+def export_modules(modules: Modules, path: str | Path) -> list[Path]:
+    """Write modules as gene sets, or as a graph for Cytoscape.
+
+    Parameters
+    ----------
+    modules : Modules
+        From `Space.modules`.
+    path : str or Path
+        Its suffix names the format: .gmt, .graphml, .cx2 or .sif.
+
+    Returns
+    -------
+    list of Path
+        The files written.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in MODULE_SUFFIXES:
+        raise InputError(
+            f"Cannot tell a format from {path}. End it in {', '.join(MODULE_SUFFIXES)}."
+        )
+    check_writable(path)
+    if suffix != ".gmt":
+        return export_graph(modules.graph(), path)
+    with replacing(path) as scratch:
+        lines.write_blocks(scratch, gmt(modules.members))
+    return [Path(path)]
 
 
 def graph_writers(path: str | Path) -> dict[Path, Writer]:
@@ -84,3 +114,4 @@ _FORMATS: dict[str, dict[str, Writer]] = {
     ".cx2": {"": cx2},
     ".sif": {"": _sif, ".edges.tsv": _edge_table, ".nodes.tsv": _node_table},
 }
+MODULE_SUFFIXES = (".gmt", *_FORMATS)

@@ -1,0 +1,1 @@
+"""Modules: groups of genes that are each other's closest partners."""
