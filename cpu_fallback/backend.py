@@ -18,7 +18,7 @@ class NumpyBackend:
     # Large enough for BLAS to reach its peak, small enough to be scanned from cache.
     tile = 1024
     # Adding paths costs a search for each row of a tile, however wide.
-    stretch = 4
+    stretch = 8
 
     @property
     def xp(self) -> ModuleType:
@@ -84,9 +84,15 @@ class NumpyBackend:
         return out
 
     def add_paths(self, tile: Array, genes: Array, first: int, near: Matrix, far: Matrix) -> None:
-        middles = int((near[0][genes + 1] - near[0][genes]).sum())
-        steps = middles * (1 + len(far[1]) // len(far[0]))
-        loops.add_paths(len(genes), steps, tile, genes, first, (*near,), (*far,))
+        _paths(tile, genes, first, near, far, 0.0)
+
+    def add_log_paths(
+        self, tile: Array, genes: Array, first: int, near: Matrix, far: Matrix, weight: float
+    ) -> None:
+        if tile.dtype == np.float32:
+            _paths(tile, genes, first, near, far, weight)
+        else:
+            portable.add_log_paths(self, tile, genes, first, near, far, weight)
 
     def top_k_of_product(self, near: Matrix, far: Matrix, count: int) -> tuple[Array, Array]:
         genes = len(near[0]) - 1
@@ -101,6 +107,15 @@ class NumpyBackend:
         loops.update_top_k(
             len(tile), tile.size, tile, row, column, mirror, scores, partners, split=not mirror
         )
+
+
+def _paths(
+    tile: Array, genes: Array, first: int, near: Matrix, far: Matrix, log_weight: float
+) -> None:
+    middles = int((near[0][genes + 1] - near[0][genes]).sum())
+    steps = middles * (1 + len(far[1]) // len(far[0])) + (tile.size if log_weight else 0)
+    genes = genes.astype(np.int32, copy=False)
+    loops.add_paths(len(genes), steps, tile, genes, first, (*near,), (*far,), float(log_weight))
 
 
 def _over_shared(

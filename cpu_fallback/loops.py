@@ -32,7 +32,11 @@ class Loop:
     def compiled(self) -> Callable[..., None]:
         import numba
 
-        options: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}}
+        options: dict[str, Any] = {
+            "nogil": True,
+            "fastmath": {"reassoc", "contract"},
+            "error_model": "numpy",
+        }
         try:
             return numba.njit(cache=True, **options)(self.function)
         except RuntimeError:
@@ -172,22 +176,51 @@ def sum_partners(
 
 @Loop
 def add_paths(
-    start: int, stop: int, tile: Array, genes: Array, first: int, near: Matrix, far: Matrix
+    start: int,
+    stop: int,
+    tile: Array,
+    genes: Array,
+    first: int,
+    near: Matrix,
+    far: Matrix,
+    log_weight: float,
 ) -> None:
+    """With a `log_weight`, a float32 tile gains that times the logarithm of 1 plus the paths."""
     (offsets, middles, weights), (far_offsets, columns, far_weights) = near, far
+    beyond, paths = first + tile.shape[1], np.ones(tile.shape[1] if log_weight else 0, tile.dtype)
+    bits, fraction = paths.view(np.int32), np.empty(len(paths), np.int32)
     for row in range(start, stop):
-        sums, beyond = tile[row], first + tile.shape[1]
+        sums = paths if log_weight else tile[row]
         for step in range(offsets[genes[row]], offsets[genes[row] + 1]):
-            entry, end = far_offsets[middles[step]], far_offsets[middles[step] + 1]
-            width = end - entry if first else 0
+            low, end, weight = (
+                far_offsets[middles[step]],
+                far_offsets[middles[step] + 1],
+                weights[step],
+            )
+            # Tiles mostly reach the last column, so reading backwards needs no search.
+            width = end - low if low < end and columns[end - 1] >= beyond else 0
             while width > 0:
                 half = (width + 1) >> 1
-                entry += half * (columns[np.uint64(entry + half - 1)] < first)
+                end -= half * (columns[np.uint64(end - half)] >= beyond)
                 width >>= 1
-            while entry < end and columns[np.uint64(entry)] < beyond:
-                at = np.uint64(entry)
-                sums[np.uint32(columns[at] - first)] += weights[step] * far_weights[at]
-                entry += 1
+            while end > low and columns[np.uint64(end - 1)] >= first:
+                end -= 1
+                sums[np.uint32(columns[np.uint64(end)] - first)] += (
+                    weight * far_weights[np.uint64(end)]
+                )
+        if log_weight:
+            # Numba's own logarithm does not vectorise. This one is right to 2e-6: the exponent,
+            # plus a short series in the rest, which lies between the roots of a half and of two.
+            values, rest, factor = tile[row], fraction.view(np.float32), np.float32(2 * log_weight)
+            for k in range(len(paths)):
+                exponent = (bits[k] - np.int32(0x3F3504F3)) >> np.int32(23)
+                fraction[k] = bits[k] - (exponent << np.int32(23))
+                paths[k] = np.float32(np.int32(exponent)) * np.float32(0.34657359)
+            for k in range(len(paths)):
+                z = (rest[k] - np.float32(1)) / (rest[k] + np.float32(1))
+                series = np.float32(1) + z * z * (np.float32(1 / 3) + z * z * np.float32(1 / 5))
+                values[k] += factor * (paths[k] + z * series)
+                paths[k] = 1
 
 
 @Loop

@@ -1,4 +1,4 @@
-"""Operations that need nothing but sorting, so that CuPy runs the very same lines through `xp`."""
+"""Operations in plain array code, so that CuPy runs the very same lines through `xp`."""
 
 from types import ModuleType
 from typing import Any
@@ -34,3 +34,13 @@ def strongest_edges(xp: ModuleType, a: Any, b: Any, rank: Any, count: int) -> An
     kept = xp.ones(len(genes), dtype=bool)
     kept[count:] = genes[count:] != genes[: max(len(genes) - count, 0)]
     return by_rank[order[kept] >> 1]
+
+
+def add_log_paths(
+    backend: Any, tile: Any, genes: Any, first: int, near: Any, far: Any, weight: float
+) -> None:
+    sums = backend.xp.ones_like(tile)
+    backend.add_paths(sums, genes, first, near, far)
+    backend.xp.log(sums, out=sums)
+    sums *= weight
+    tile += sums

@@ -142,6 +142,11 @@ class CupyBackend:
         sizes = (height * -(-width // RUN), RUN, width, first)
         launch(f"add_paths_{tile.dtype.name}", sizes, *as_genes(genes), *near, *far, tile)
 
+    def add_log_paths(
+        self, tile: Array, genes: Array, first: int, near: Sparse, far: Sparse, weight: float
+    ) -> None:
+        portable.add_log_paths(self, tile, genes, first, near, far, weight)
+
     def top_k_of_product(self, near: Sparse, far: Sparse, count: int) -> tuple[Array, Array]:
         genes = len(near.offsets) - 1
         columns, values = cupy.zeros((genes, count), dtype=np.int32), cupy.zeros((genes, count))

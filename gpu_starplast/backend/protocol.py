@@ -121,6 +121,11 @@ class Backend(Workers, Protocol):
     def add_paths(self, tile: Array, genes: Array, first: int, near: Sparse, far: Sparse) -> None:
         """Add to the dense `tile` the rows `genes` of `near @ far`, from the column `first` on."""
 
+    def add_log_paths(
+        self, tile: Array, genes: Array, first: int, near: Sparse, far: Sparse, weight: float
+    ) -> None:
+        """The same for `weight * log(1 + near @ far)`. A float32 logarithm is right to 2e-6."""
+
     def top_k_of_product(self, near: Sparse, far: Sparse, count: int) -> tuple[Array, Array]:
         """For each row of `near @ far`, the columns and values of its `count` largest entries.
 
@@ -134,6 +139,6 @@ class Backend(Workers, Protocol):
         """Update each gene's top k with `tile`, whose corner is the pair `(row, column)`.
 
         `scores[g]` descends and has the tile's type; `partners[g]` says whose scores they are.
-        Earlier scores win ties. With `mirror`, the columns' genes are updated too, and the two
-        ranges of genes do not overlap.
+        Earlier scores win ties. With `mirror`, the columns' genes are updated too, and each
+        pair stands in the tile at most once above minus infinity.
         """

@@ -29,7 +29,6 @@ from gpu_starplast.model.default_weights import default_model
 from gpu_starplast.model.fitting import FoldTrainer
 from gpu_starplast.model.integration import INTEGRATED, Integration
 from gpu_starplast.model.layer_model import layer_scorers
-from gpu_starplast.model.logistic import embedding_gate
 from gpu_starplast.model.model import ALL_LAYERS, Scorer
 from gpu_starplast.model.recipes import FEW_EDGES, REPORTED
 from gpu_starplast.model.shared_inputs import SharedFoldInputs
@@ -109,7 +108,7 @@ class DetailedFits:
             | {layer: scorers[0] for layer, scorers in by_layer.items()}
             | taught,
             {layer: scorers[1] for layer, scorers in by_layer.items()},
-            {"ranked_by": "detailed"} | embedding_gate(list(results.values())).facts,
+            {"ranked_by": "detailed"},
             [*self._notes(), *(note for lesson in lessons for note in lesson.notes)],
             {layer: self.fits[layer].integrated for layer in by_layer},
             [row for lesson in lessons for row in lesson.grades],

@@ -18,6 +18,9 @@ from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.logistic import fit_logistic
 from gpu_starplast.numerics.pairs import Pairs
 
+# In logits: the standard deviation, over the edges, below which a feature leaves a monotone model.
+NEGLIGIBLE = 0.1
+
 Kind = type[Term]
 
 
@@ -49,7 +52,8 @@ class FoldTrainer(Training):
         used = {kind: self.term(kind).trainable(self) for kind in recipe.terms}
         model = self._fit(recipe, used)
         # More evidence must never lower a pair: what would, leaves, and the rest is refitted.
-        while recipe.monotone and (wrong := self._most_negative(model)):
+        # So does what hardly moves the logit, since each feature slows the search.
+        while recipe.monotone and (wrong := self._weakest(model)):
             used |= {kind: used[kind] & ~mask for kind, mask in wrong.items()}
             model = self._fit(recipe, used)
         for kind in used:
@@ -123,11 +127,28 @@ class FoldTrainer(Training):
                 return np.concatenate([[near.intercept], *parts])
         return None
 
-    def _most_negative(self, model: Model) -> dict[Kind, Mask]:
-        kinds = [TERMS[name] for name in model.terms]
-        found = {kind: self.term(kind).lowering(model.coefficients(kind)) for kind in kinds}
-        lowest = min(values.min(initial=0) for values in found.values())
-        return {kind: values == lowest for kind, values in found.items()} if lowest < 0 else {}
+    def _weakest(self, model: Model) -> dict[Kind, Mask]:
+        """Marks the feature that moves the logit least or most wrongly, if that is too little."""
+        found = {}
+        for kind in (TERMS[name] for name in model.terms):
+            term, effects = self.term(kind), np.full(len(model.coefficients(kind)), np.inf)
+            weighed = (model.coefficients(kind) != 0) & term.is_prunable
+            if weighed.any():
+                effects[term.usable] = self._spreads(kind)
+                effects = np.where(
+                    weighed, effects * np.where(weighed, model.coefficients(kind), 1), np.inf
+                )
+            found[kind] = effects
+        lowest = min(effects.min(initial=np.inf) for effects in found.values())
+        return (
+            {kind: effects == lowest for kind, effects in found.items()}
+            if lowest < NEGLIGIBLE
+            else {}
+        )
+
+    def _spreads(self, kind: Kind) -> Vector:
+        """Each usable feature's standard deviation over the edges."""
+        return self.backend.to_host(self._blocks([kind], "edges")[0].std(axis=1))
 
     def _blocks(self, kinds: list[Kind], side: str) -> list[Array]:
         """The features of these terms, for one side's pairs."""

@@ -44,7 +44,7 @@ class LogisticFits:
     def integrate(self, standards: dict[str, GeneSets]) -> Integration:
         """This model is not taught, so it leaves the standards aside."""
         everything, folds, results = self.everything, self.folds, self.results
-        backend, gate = everything.backend, embedding_gate(list(results.values()))
+        backend, gate = everything.backend, _gate(list(results.values()))
         ranking = "embedding" if gate.is_open else "logistic"
         models = [result.models[ranking] for result in results.values()]
         lenders = [model.coefficients(Layers) for model in models]
@@ -123,7 +123,7 @@ def mean_model(backend: Backend, models: list[Model], own: Model | None = None) 
     return Model(float(np.mean([model.intercept for model in models])), terms)
 
 
-def embedding_gate(results: list[FoldResult]) -> Gate:
+def _gate(results: list[FoldResult]) -> Gate:
     with_it, without = (
         np.array([result.figures[name][MATCHED].auroc.value for result in results])
         for name in ("embedding", "logistic")

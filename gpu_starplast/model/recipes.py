@@ -44,4 +44,7 @@ RECIPES = {
 }
 
 # For each model that a user can ask for, the models in its report.
-REPORTED = {"detailed": tuple(RECIPES), "logistic": ("logistic", "embedding", "fame")}
+REPORTED = {
+    "detailed": ("detailed", "logistic", "fame", "degree"),
+    "logistic": ("logistic", "embedding", "fame"),
+}

@@ -10,9 +10,9 @@ from gpu_starplast.evidence.terms.base import Formula
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
-from gpu_starplast.numerics.sparse import LazyRows, Rows
+from gpu_starplast.numerics.sparse import LazyRows
 
-# Above the logarithm of any sum of paths.
+# Above the logarithm of any sum of paths. Its roundings also cover that logarithm's own error.
 LARGEST_LOG = 20
 
 
@@ -24,7 +24,7 @@ class Tiles:
     members: Array
     own: Array
     products: list[tuple[Array, Array]]
-    paths: list[tuple[float, list[tuple[Sparse, Sparse]]]]
+    paths: list[tuple[float, Sparse, Sparse]]
     classes: list[tuple[float, Array]]
     added: list[tuple[Sparse, Sparse]]  # products added as they are; the first gives the edges
     logits: Callable[[Pairs], Array]
@@ -60,16 +60,18 @@ class Tiles:
             kept = xp.flatnonzero(columns >= 0)
             return Sparse(xp.searchsorted(kept, matrix.offsets), columns[kept], matrix.values[kept])
 
-        def product(near: Rows, far: Rows) -> tuple[Sparse, Sparse]:
-            first = near(rows)
-            return first, among_members(far(None if asked is None else first.columns))
-
-        paths = [(w, [product(*each) for each in products]) for w, products in formula.paths if w]
+        paths = []
+        for weight, near, far in formula.paths:
+            if weight:
+                first = near(rows)
+                paths.append(
+                    (weight, first, among_members(far(None if asked is None else first.columns)))
+                )
         return Tiles(
             graph.backend,
             members,
             formula.own[chosen],
-            [(weights, rows[chosen]) for weights, rows in formula.products],
+            [(weights, vectors[chosen]) for weights, vectors in formula.products],
             paths,
             [(weight, codes[chosen]) for weight, codes in formula.classes],
             [
@@ -93,10 +95,9 @@ class Tiles:
             float(xp.abs(xp.where(xp.isfinite(effects), effects, 0)).max()) if len(effects) else 0
         )
         roundings = 0.0
-        for weight, factors in self.paths:
+        for weight, near, _ in self.paths:
             largest += abs(weight) * LARGEST_LOG
-            for near, _ in factors:
-                roundings += abs(weight) * float((near.offsets[1:] - near.offsets[:-1]).max())
+            roundings += abs(weight) * float((near.offsets[1:] - near.offsets[:-1]).max())
         return (roundings + (left.shape[1] + 16) * largest) * 2.0**-24
 
     def rough(self, rows: slice, columns: slice) -> Array:
@@ -127,13 +128,8 @@ class Tiles:
 
     def _completed(self, tile: Array, rows: Array, columns: slice) -> Array:
         backend, genes = self.backend, self.members[rows]
-        for weight, factors in self.paths:
-            sums = backend.xp.ones_like(tile)
-            for near, far in factors:
-                backend.add_paths(sums, genes, columns.start, near, far)
-            backend.xp.log(sums, out=sums)
-            sums *= weight
-            tile += sums
+        for weight, near, far in self.paths:
+            backend.add_log_paths(tile, genes, columns.start, near, far, weight)
         for weight, codes in self.classes:
             tile += weight * ((codes[rows][:, None] == codes[columns]) & (codes[columns] >= 0))
         for near, far in self.added:

@@ -115,6 +115,9 @@ def _scan(scores: PairScores, count: int, strips: list[slice]) -> Partners:
         scores.backend.tile * scores.backend.stretch,
     )
     unused: list[Partners] = []
+    # Hides the diagonal and what lies below it.
+    order = backend.xp.arange(max(rows.stop - rows.start for rows in strips))
+    below = backend.xp.where(order[:, None] >= order, np.float32(-np.inf), np.float32(0))
 
     def scan(rows: slice) -> None:
         """Lists pass from strip to strip, so there are only as many as threads that took part."""
@@ -122,11 +125,11 @@ def _scan(scores: PairScores, count: int, strips: list[slice]) -> Partners:
             best = unused.pop()
         except IndexError:
             best = _empty(backend, genes, count, np.float32)
-        tile = scores.rough(rows, rows)
-        backend.xp.fill_diagonal(tile, -np.inf)
-        backend.update_top_k(tile, rows.start, rows.start, best.scores, best.partners, mirror=False)
-        for first in range(rows.stop, genes, width):
+        height = rows.stop - rows.start
+        for first in range(rows.start, genes, width):
             tile = scores.rough(rows, slice(first, min(first + width, genes)))
+            if first == rows.start:
+                tile[:, :height] += below[:height, :height]
             backend.update_top_k(tile, rows.start, first, best.scores, best.partners, mirror=True)
         unused.append(best)
 

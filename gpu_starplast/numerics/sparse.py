@@ -64,6 +64,22 @@ def stacked(xp: Any, upper: Sparse, lower: Sparse) -> Sparse:
     )
 
 
+def side_by_side(xp: Any, left: Sparse, right: Sparse, width: int) -> Sparse:
+    """`width` is that of `left`."""
+    offsets = left.offsets + right.offsets
+    columns, values = (
+        xp.empty(len(left.columns) + len(right.columns), dtype=np.int32),
+        xp.empty(len(left.columns) + len(right.columns)),
+    )
+    for part, starts, shift in (
+        (left, offsets[:-1], 0),
+        (right, left.offsets[1:] + right.offsets[:-1], width),
+    ):
+        entries = expand(xp, starts, part.offsets[1:] - part.offsets[:-1])[1]
+        columns[entries], values[entries] = part.columns + np.int32(shift), part.values
+    return Sparse(offsets, columns, values)
+
+
 def two_steps(backend: Backend, step: Sparse, onward: int, kept: int, *, stay: float = 0) -> Sparse:
     """Each row's `kept` largest entries of `step @ (step + stay * I)`. Ties go to lower columns.
 

@@ -144,6 +144,19 @@ def test_add_paths(backend, kind, tolerance, first, width, repeats, random):
     np.testing.assert_allclose(backend.to_host(tile), expected, atol=tolerance)
 
 
+@pytest.mark.parametrize(("kind", "tolerance"), [(np.float32, 2e-5), (np.float64, 1e-12)])
+@pytest.mark.parametrize(("first", "width"), [(0, 700), (130, 513), (699, 1)])
+def test_add_log_paths(backend, kind, tolerance, first, width, random):
+    near, far = (
+        10 ** random.uniform(-4, 3, s) * (random.random(s) < 0.3) for s in [(9, 14), (14, 700)]
+    )
+    genes, before = np.int32([8, 0, 5, 8, 6]), random.normal(size=(5, width)).astype(kind)
+    tile, matrices = backend.xp.array(before), [upload_sparse(backend, m) for m in (near, far)]
+    backend.add_log_paths(tile, backend.xp.asarray(genes), first, *matrices, 2.5)
+    expected = before + 2.5 * np.log1p(near @ far)[genes, first : first + width]
+    np.testing.assert_allclose(backend.to_host(tile), expected, rtol=0, atol=tolerance)
+
+
 @pytest.mark.parametrize("kind", [np.float32, np.float64])
 @pytest.mark.parametrize(("size", "width"), [(0, 3), (5, 0), (1, 1), (300, 37)])
 def test_dot_pairs(backend, kind, size, width, random):

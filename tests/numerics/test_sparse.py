@@ -65,5 +65,7 @@ def test_transposing_and_stacking(backend):
     upper, lower = random_matrix(3, 9)[:, :50], random_matrix(4, 9)[::-1, :50]
     both = sparse.stacked(backend.xp, upload(backend, upper), upload(backend, lower))
     assert_array_equal(download(backend, both, 50), np.vstack([upper, lower]))
+    wide = sparse.side_by_side(backend.xp, upload(backend, upper), upload(backend, lower), 50)
+    assert_array_equal(download(backend, wide, 100), np.hstack([upper, lower]))
     turned = sparse.transposed(backend.xp, both, 50)
     assert_array_equal(download(backend, turned, 140), np.vstack([upper, lower]).T)

@@ -28,4 +28,4 @@ class AdamicAdar(Term):
             graph, lambda rows: rows.matrix(graph.gene_weights[rows.partners] / FIXED_POINT)
         )
         far = LazyRows(graph, lambda rows: rows.matrix(rows.ones))
-        formula.paths.append((float(coefficients[0]), [(near, far)]))
+        formula.paths.append((float(coefficients[0]), near, far))

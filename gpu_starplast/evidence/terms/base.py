@@ -1,7 +1,7 @@
 """What every term provides. Training, testing, the search and the queries all go through it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -25,8 +25,7 @@ class Formula:
     own: Array  # own[a] + own[b]
     edges: list[Callable[[Array], Array]] = field(default_factory=list)  # f(edge numbers)
     products: list[tuple[Array, Array]] = field(default_factory=list)  # (w * rows[a]) . rows[b]
-    # w log(1 + the sum of the products near @ far)
-    paths: list[tuple[float, Sequence[tuple[Rows, Rows]]]] = field(default_factory=list)
+    paths: list[tuple[float, Rows, Rows]] = field(default_factory=list)  # w log(1 + near @ far)
     classes: list[tuple[float, Array]] = field(default_factory=list)  # w where codes are equal
 
 
@@ -52,6 +51,9 @@ class Term(ABC):
     # Whether `learn` reads the known pairs, and so gains from seeing all of them after the test.
     is_supervised: ClassVar[bool] = False
 
+    # Whether a feature may leave a monotone model for being negative or negligible.
+    is_prunable: ClassVar[bool] = True
+
     # Learning.
 
     @classmethod
@@ -62,10 +64,6 @@ class Term(ABC):
     def trainable(self, training: Training) -> Mask:
         """Marks the features that get a coefficient."""
         return self.usable
-
-    def lowering(self, coefficients: Vector) -> Vector:
-        """The coefficients whose being negative means that more evidence lowers a pair."""
-        return coefficients
 
     def constrained(self, coefficients: Vector, training: Training, edge_floor: float) -> Vector:
         """The fitted coefficients, after any rule that the fit itself cannot keep."""

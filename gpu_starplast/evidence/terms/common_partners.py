@@ -61,7 +61,7 @@ class CommonPartners(Term):
 
     def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
         far = self._matrix(self._scales, self.backend.xp.ones(self.evidence.genes))
-        formula.paths.append((float(coefficients[0]), [(self._near, far)]))
+        formula.paths.append((float(coefficients[0]), self._near, far))
 
     @lazy
     def _near(self) -> LazyRows:

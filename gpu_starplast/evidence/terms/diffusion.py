@@ -55,7 +55,7 @@ class Diffusion(Term):
         return xp.stack([xp.log1p(two_steps), diffusion])
 
     def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
-        formula.paths.append((float(coefficients[0]), [(self._steps, self._steps)]))
+        formula.paths.append((float(coefficients[0]), self._steps, self._steps))
         formula.products.append((coefficients[1], self.state.vectors))
 
     @lazy

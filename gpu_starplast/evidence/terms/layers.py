@@ -23,13 +23,11 @@ class Layers(Term):
     """Two features a layer: the edge's percentile, and whether it is recorded at all."""
 
     name = "layers"
+    # A layer's two features only mean something together, as `constrained` has them.
+    is_prunable = False
 
     def trainable(self, training: Training) -> Mask:
         return training.supported.repeat(2)
-
-    def lowering(self, coefficients: Vector) -> Vector:
-        """None: a layer's two features only mean something together, as `constrained` has them."""
-        return np.zeros_like(coefficients)
 
     def constrained(self, coefficients: Vector, training: Training, edge_floor: float) -> Vector:
         effects = at_least(coefficients, np.where(training.supported, edge_floor, 0.0))

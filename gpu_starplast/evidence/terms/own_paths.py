@@ -15,7 +15,7 @@ from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.numerics.sparse import row_numbers, stacked, transposed, two_steps
+from gpu_starplast.numerics.sparse import row_numbers, side_by_side, stacked, transposed, two_steps
 
 # Two steps from a gene end at one of this many genes, and the second is one of as many.
 ENDS = ONWARD = 32
@@ -74,15 +74,9 @@ class OwnPaths(Term):
         return self.backend.xp.log1p(paths)[None]
 
     def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
-        genes, both = self.evidence.genes, self._both
-        single, double = (
-            both._replace(offsets=both.offsets[k : k + genes + 1]) for k in (0, genes)
+        formula.paths.append(
+            (float(coefficients[0]), lambda _: self._departures, lambda _: self._arrivals)
         )
-        products = [
-            (lambda _: single, lambda _: self._arrivals),
-            (lambda _: double, lambda _: single),
-        ]
-        formula.paths.append((float(coefficients[0]), products))
 
     @lazy
     def _both(self) -> Sparse:
@@ -90,9 +84,19 @@ class OwnPaths(Term):
         return Sparse(self.state.offsets, self.state.ends, weights)
 
     @lazy
+    def _departures(self) -> Sparse:
+        return side_by_side(self.backend.xp, *self._halves, self.evidence.genes)
+
+    @lazy
     def _arrivals(self) -> Sparse:
-        """The transpose of the double steps. The single steps are symmetric."""
+        """The transposes, the other way round. The single steps are symmetric."""
+        (single, double), xp = self._halves, self.backend.xp
+        return stacked(xp, transposed(xp, double, self.evidence.genes), single)
+
+    @lazy
+    def _halves(self) -> tuple[Sparse, Sparse]:
         (offsets, ends, weights), genes = self._both, self.evidence.genes
-        first = int(offsets[genes])
-        double = Sparse(offsets[genes:] - first, ends[first:], weights[first:])
-        return transposed(self.backend.xp, double, genes)
+        cut = int(offsets[genes])
+        return Sparse(offsets[: genes + 1], ends[:cut], weights[:cut]), Sparse(
+            offsets[genes:] - cut, ends[cut:], weights[cut:]
+        )

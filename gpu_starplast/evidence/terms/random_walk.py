@@ -79,9 +79,11 @@ class RandomWalk(Term):
         return backend.xp.stack([backend.xp.log1p(overlap), diffusion])
 
     def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
-        products = [(lambda _: self.halves, lambda _: self._arrivals)]
-        formula.paths.append((float(coefficients[0]), products))
-        formula.products.append((coefficients[1], self.state.vectors))
+        formula.paths.append(
+            (float(coefficients[0]), lambda _: self.halves, lambda _: self._arrivals)
+        )
+        if coefficients[1]:
+            formula.products.append((coefficients[1], self.state.vectors))
 
     @lazy
     def halves(self) -> Sparse:
