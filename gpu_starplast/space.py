@@ -1,7 +1,7 @@
 """A built space, and the questions it answers."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,8 @@ from gpu_starplast.model.model import Scorer
 from gpu_starplast.names import find_name
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.queries.compare.alignment import Compared
+from gpu_starplast.queries.compare.comparison import Comparison, compare
 from gpu_starplast.queries.expansion import Expansion, expand
 from gpu_starplast.queries.find import find_genes
 from gpu_starplast.queries.gaps import Request, choose_gaps, named_genes
@@ -185,6 +187,18 @@ class Space:
         """
         return find_genes(self.genes, words)
 
+    def compare(self, new: "Space", *, layer: str | None = None) -> Comparison:
+        """What differs in a newer space, and which of it is more than another seed would do.
+
+        Parameters
+        ----------
+        new
+            A space of the same organism, from any release.
+        layer
+            Compare the models of this layer or standard, which both spaces must have.
+        """
+        return compare(self._compared(layer), new._compared(layer))
+
     def graph(
         self,
         genes: str | Iterable[str] | None = None,
@@ -237,6 +251,10 @@ class Space:
             )
             for key, each in self.contents.rankings.items()
         }
+
+    def _compared(self, layer: str | None) -> Compared:
+        gaps = partial(self.gaps, layer=layer)
+        return Compared(self.contents, self.report, self._key(layer), self.scorer(layer), gaps)
 
     def _key(self, layer: str | None) -> str:
         if layer is None:

@@ -12,6 +12,7 @@ from gpu_starplast import __version__
 from gpu_starplast.cli import (
     answers,
     building,
+    compare,
     datasets,
     doctor,
     genes,
@@ -40,6 +41,7 @@ app.command()(queries.score)
 app.command()(queries.evidence)
 app.command()(genes.find)
 app.command()(queries.report)
+app.command()(compare.compare)
 app.add_typer(pictures.plot, name="plot")
 app.command()(sets.modules)
 app.command()(answers.expand)

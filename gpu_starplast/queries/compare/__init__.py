@@ -1,0 +1,1 @@
+"""What differs between two spaces, and whether another seed could have done it."""

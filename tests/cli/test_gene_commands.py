@@ -1,0 +1,71 @@
+"""Finding and describing genes, comparing spaces and writing up, from the command line."""
+
+import io
+import sys
+
+import pandas as pd
+import pytest
+
+import gpu_starplast as gs
+from gpu_starplast.cli.app import main
+from tests.support.organisms import planted_space
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lab")
+    planted_space("logistic").save(folder / "old.space")
+    planted_space().save(folder / "new.space")
+    return folder
+
+
+@pytest.fixture
+def run(folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["gpu-starplast", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_finding_nothing_is_no_error(run):
+    status, output, messages = run("find new.space G00000X")
+    assert (status, output) == (0, "gene\tsymbol\tproduct\tmatch\n")
+    assert "No name or description matches 'G00000X'. Did you mean G000" in messages
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--top 5", lambda found: found.pairs(5)),
+        ("--table gaps --top 7", lambda found: found.gaps(7)),
+        ("--table inputs", lambda found: found.inputs()),
+    ],
+)
+def test_compare_prints_the_tables_of_python(run, options, expected):
+    status, output, messages = run(f"compare old.space new.space {options}")
+    table = expected(gs.load_space("old.space").compare(gs.load_space("new.space")))
+    printed = pd.read_csv(io.StringIO(output), sep="\t")
+    assert status == 0
+    assert printed.shape == table.shape
+    assert printed.iloc[:, 1].tolist() == table.iloc[:, 1].tolist()
+    assert messages.startswith("What differs: model (the logistic model of ")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compare old.space new.space --table inputs --top 3", "--top"),
+        ("compare old.space new.space --top -1", "0 or more"),
+        ("compare old.space new.space --layer nope", "Choose from"),
+        ("compare old.space lost.space", "There is no space at"),
+    ],
+)
+def test_bad_input_gets_one_message(run, line, message):
+    status, output, _ = run(line)
+    assert message in status
+    assert not output
