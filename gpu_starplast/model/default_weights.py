@@ -16,10 +16,10 @@ from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.model.model import Model
 
 WEIGHTS: dict[type[Term], tuple[float, ...]] = {
-    Links: (1.21,),
-    CommonPartners: (1.03,),
-    ProfileSimilarity: (2.7,),
-    RandomWalk: (0.63, 2.19),
+    Links: (1.22,),
+    CommonPartners: (1.02,),
+    ProfileSimilarity: (2.85,),
+    RandomWalk: (0.57, 1.92),
 }
 # No fitted dataset has such a label. It gets about what an annotation layer's typical edge gets.
 SHARED_LABEL = 0.5
