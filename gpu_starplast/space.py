@@ -22,6 +22,7 @@ from gpu_starplast.queries.find import find_genes
 from gpu_starplast.queries.gaps import Request, choose_gaps, named_genes
 from gpu_starplast.queries.graphs import GeneGraph, choose_graph
 from gpu_starplast.queries.known_sets import KnownSets, given_sets
+from gpu_starplast.queries.methods import methods_text
 from gpu_starplast.queries.modules.result import Modules
 from gpu_starplast.queries.neighbours import nearest_pairs
 from gpu_starplast.queries.pair_table import evidence_table, pair_table, score_table
@@ -198,6 +199,10 @@ class Space:
             Compare the models of this layer or standard, which both spaces must have.
         """
         return compare(self._compared(layer), new._compared(layer))
+
+    def methods(self) -> str:
+        """A methods paragraph for a paper, and the sources to cite, from this space's record."""
+        return methods_text(self.contents, self.report, self.scorer())
 
     def graph(
         self,

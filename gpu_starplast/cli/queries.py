@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import gpu_starplast as gs
+from gpu_starplast.cli.methods import write_methods
 from gpu_starplast.cli.options import LayerName, Output, SpaceFile, open_space
 from gpu_starplast.cli.output import check_output, emit, is_on_screen, say
 from gpu_starplast.errors import InputError
@@ -154,9 +155,14 @@ def report(
             "--output", "-o", help="The page: .html. A table: .csv, .tsv, .parquet, .json or .xlsx."
         ),
     ] = None,
+    methods: Annotated[
+        bool, Option("--methods", help="A methods paragraph and its sources. -o takes .txt or .md.")
+    ] = False,
 ) -> None:
     """The evaluation of a space; with -o FILE.html, a page to browse it all offline."""
-    if output is None or output.suffix.lower() not in PAGE_SUFFIXES:
+    if methods:
+        write_methods(space, table, output)
+    elif output is None or output.suffix.lower() not in PAGE_SUFFIXES:
         emit(open_space(space).report.table(table or "summary"), output)
     elif table:
         raise InputError("The page shows every table. Leave out --table, or write a .csv instead.")

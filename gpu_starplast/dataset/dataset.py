@@ -25,6 +25,7 @@ class Layer:
     title: str = ""
     kind: Kind = "measured"
     built_from: tuple[str, ...] = ()
+    source: str = field(default="", kw_only=True)  # whom to credit
 
     def __len__(self) -> int:
         return len(self.a)

@@ -68,6 +68,7 @@ class LayerEntry(Entry, EdgeOptions):
 
     needs_one_of = ("path", "correlate")
     title: str | None = None
+    source: str | None = None
     kind: Literal["measured", "annotation", "standard", "literature", "derived"] | None = None
     built_from: tuple[str, ...] = ()
     part: str | None = None

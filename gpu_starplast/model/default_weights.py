@@ -33,3 +33,8 @@ def default_model(training: Training) -> Model:
         for k, each in weights.items()
     }
     return Model(0.0, terms)
+
+
+def has_default_terms(model: Model) -> bool:
+    """True of the default ranking and of the models taught from it, whose order no seed changes."""
+    return all(kind.name in model.terms for kind in WEIGHTS)

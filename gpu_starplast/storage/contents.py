@@ -128,7 +128,7 @@ class Contents:
 
 def describe_sources(data: Dataset) -> dict[str, SourceInfo]:
     layers = {
-        name: SourceInfo(True, each.title or name, "", each.kind, each.built_from, ())
+        name: SourceInfo(True, each.title or name, each.source, each.kind, each.built_from, ())
         for name, each in data.layers.items()
     }
     return layers | {

@@ -62,6 +62,8 @@ def test_compare_prints_the_tables_of_python(run, options, expected):
         ("compare old.space new.space --table inputs --top 3", "--top"),
         ("compare old.space new.space --top -1", "0 or more"),
         ("compare old.space new.space --layer nope", "Choose from"),
+        ("report new.space --methods --table nulls", "--methods gives text"),
+        ("report new.space --methods -o methods.html", "--methods gives text"),
         ("compare old.space lost.space", "There is no space at"),
     ],
 )
@@ -69,3 +71,10 @@ def test_bad_input_gets_one_message(run, line, message):
     status, output, _ = run(line)
     assert message in status
     assert not output
+
+
+def test_the_methods_go_to_the_screen_or_a_file(run, folder):
+    text = planted_space().methods()
+    assert run("report new.space --methods")[:2] == (0, text)
+    assert run("report new.space --methods -o methods.MD")[:2] == (0, "")
+    assert (folder / "methods.MD").read_text(encoding="utf-8") == text

@@ -9,7 +9,7 @@ import pandas as pd
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
-from gpu_starplast.model.default_weights import WEIGHTS
+from gpu_starplast.model.default_weights import has_default_terms
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
@@ -29,8 +29,7 @@ class Compared:
 
     @property
     def ignores_seed(self) -> bool:
-        """Whether a seed leaves the order alone, as in the default ranking and taught models."""
-        return all(kind.name in self.scorer.model.terms for kind in WEIGHTS)
+        return has_default_terms(self.scorer.model)
 
 
 @dataclass(frozen=True, eq=False)
