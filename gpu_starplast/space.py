@@ -17,6 +17,7 @@ from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.queries.compare.alignment import Compared
 from gpu_starplast.queries.compare.comparison import Comparison, compare
+from gpu_starplast.queries.enrichment import Enrichment, enrich
 from gpu_starplast.queries.expansion import Expansion, expand
 from gpu_starplast.queries.find import find_genes
 from gpu_starplast.queries.gaps import Request, choose_gaps, named_genes
@@ -27,6 +28,7 @@ from gpu_starplast.queries.modules.result import Modules
 from gpu_starplast.queries.neighbours import nearest_pairs
 from gpu_starplast.queries.pair_table import evidence_table, pair_table, score_table
 from gpu_starplast.queries.shortlist import best_first
+from gpu_starplast.settings import MAX_FDR
 from gpu_starplast.storage.contents import ALL_LAYERS, Contents, choose_layer
 from gpu_starplast.storage.report import Report
 from gpu_starplast.storage.space_file import read_space, write_space
@@ -162,6 +164,29 @@ class Space:
         return Modules(
             self.contents, self.scorer(layer), self._key(layer), resolution, known, notes
         )
+
+    def enrich(
+        self,
+        genes: str | Iterable[str],
+        *,
+        sets: Any = None,
+        background: Iterable[str] | None = None,
+        max_fdr: float = MAX_FDR,
+    ) -> Enrichment:
+        """The standards' sets and the labels' classes that a list is enriched in: see `.sets`.
+
+        Parameters
+        ----------
+        genes
+            The list. A name that gives no single gene is skipped, and kept in `.unused`.
+        sets
+            A file, frame or dict of gene sets to test in place of those of the space.
+        background
+            The genes that could have been listed. By default, all those of the space.
+        max_fdr
+            Sets with a higher false discovery rate are not listed.
+        """
+        return enrich(self.contents, genes, sets, background, max_fdr)
 
     def expand(
         self, genes: str | Iterable[str], top: int = 50, *, layer: str | None = None

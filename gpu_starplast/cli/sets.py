@@ -1,15 +1,19 @@
 """The commands on sets of genes: modules, enrichment, and further members of a list."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 import gpu_starplast as gs
 from gpu_starplast.cli.answers import GeneFile, GeneNames, listed_genes
-from gpu_starplast.cli.options import LayerName, SpaceFile, open_space
+from gpu_starplast.cli.options import LayerName, Output, SpaceFile, open_space
 from gpu_starplast.cli.output import check_not_input, check_output, emit, is_on_screen, say
 from gpu_starplast.errors import InputError
+from gpu_starplast.settings import MAX_FDR
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SetFile = Annotated[
     Path | None, Option("--sets", help="Gene sets to use in place of those in the space.")
@@ -62,3 +66,34 @@ def modules(
         is_overview = is_on_screen(output) and not listed
         emit(getattr(found, table or ("modules" if is_overview else "members")), output)
     say(repr(found))
+
+
+def enrich(
+    space: SpaceFile,
+    names: GeneNames = None,
+    genes: GeneFile = None,
+    sets: SetFile = None,
+    background: Annotated[
+        Path | None,
+        Option(help="A file of the genes that could have been listed, such as all those detected."),
+    ] = None,
+    max_fdr: Annotated[float, Option(help="List the sets up to this FDR; 1 lists all.")] = MAX_FDR,
+    output: Output = None,
+) -> None:
+    """The known sets and labels that a gene list is enriched in."""
+    check_output(output, genes, sets, background)
+    found = open_space(space).enrich(
+        listed_genes(names, genes),
+        sets=sets,
+        background=listed_genes(None, background) if background else None,
+        max_fdr=max_fdr,
+    )
+    emit(_readable(found.sets) if is_on_screen(output) else found.sets, output)
+    say(repr(found))
+
+
+def _readable(sets: "pd.DataFrame") -> "pd.DataFrame":
+    """The columns that fit a terminal. Small FDRs keep their digits."""
+    shown = sets[["name", "source", "overlap", "size", "fold"]].round({"fold": 1})
+    fdr = [f"{value:.1e}" for value in sets["fdr"]]
+    return shown.assign(fold=shown["fold"].astype(str), fdr=fdr, genes=sets["genes"])

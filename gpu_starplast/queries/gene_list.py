@@ -11,18 +11,19 @@ from gpu_starplast.errors import InputError
 
 
 def resolve_list(
-    genes: Genes, has_evidence: Array, names: str | Iterable[str]
+    genes: Genes, is_usable: Array, names: str | Iterable[str], otherwise: str = "no evidence"
 ) -> tuple[Array, pd.DataFrame]:
-    """The distinct usable genes in the order given, and `name, reason` for each other name."""
+    """The distinct usable genes in the order given, and `name, reason` for each other name.
+
+    `otherwise` is the reason for a gene that `is_usable` does not mark.
+    """
     names = [names] if isinstance(names, str) else list(dict.fromkeys(names))
     numbers = genes.identify(names)
-    usable = (numbers >= 0) & has_evidence[np.maximum(numbers, 0)]
+    usable = (numbers >= 0) & is_usable[np.maximum(numbers, 0)]
     if names and not usable.any():
-        first = genes.explain(str(names[0])) if numbers[0] < 0 else f"{names[0]} has no evidence."
+        first = genes.explain(str(names[0])) if numbers[0] < 0 else f"{names[0]}: {otherwise}."
         raise InputError(f"No gene of the list can be used. {first}")
-    reasons = np.select(
-        [numbers >= 0, numbers == AMBIGUOUS], ["no evidence", "ambiguous"], "unknown"
-    )
+    reasons = np.select([numbers >= 0, numbers == AMBIGUOUS], [otherwise, "ambiguous"], "unknown")
     unused = pd.DataFrame({"name": list(map(str, names)), "reason": reasons})[~usable]
     return pd.unique(numbers[usable]), unused.reset_index(drop=True)
 

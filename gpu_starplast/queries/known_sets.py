@@ -1,7 +1,7 @@
 """The gene sets that a list or a module is compared with, from several collections at once."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.dataset.genes import Genes
+from gpu_starplast.numerics.ranges import expand
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,17 @@ class KnownSets:
         return KnownSets(
             listed, collection_of, sizes, np.repeat(np.arange(len(sizes)), sizes), genes
         )
+
+    def among(self, is_kept: Array) -> "KnownSets":
+        """The same sets, with only the genes that are marked."""
+        sets, genes = self.sets[is_kept[self.genes]], self.genes[is_kept[self.genes]]
+        sizes = np.bincount(sets, minlength=len(self.sizes))
+        return replace(self, sizes=sizes, sets=sets, genes=genes)
+
+    def members_of(self, sets: Array) -> tuple[Array, Array]:
+        """For each membership of these sets, the place of its set in `sets`, and its gene."""
+        places, memberships = expand(np, np.searchsorted(self.sets, sets), self.sizes[sets])
+        return places, self.genes[memberships]
 
     def names(self, sets: Array) -> tuple[pd.Series, pd.Series]:
         """The name of each set's collection, and its own. Both are empty for -1."""
