@@ -96,4 +96,4 @@ def _readable(sets: "pd.DataFrame") -> "pd.DataFrame":
     """The columns that fit a terminal. Small FDRs keep their digits."""
     shown = sets[["name", "source", "overlap", "size", "fold"]].round({"fold": 1})
     fdr = [f"{value:.1e}" for value in sets["fdr"]]
-    return shown.assign(fold=shown["fold"].astype(str), fdr=fdr, genes=sets["genes"])
+    return shown.assign(fold=shown["fold"].astype(str), fdr=fdr, listed_genes=sets["genes"])

@@ -75,7 +75,7 @@ def enrich(
 
     shown = np.flatnonzero((fdr <= max_fdr) & (counts[0] >= 2))
     shown = shown[np.argsort(log_p[shown].round(9), kind="stable")]
-    leaders = _fold(known, tested[shown])
+    leaders = _fold(known, tested[shown], is_listed)
     is_leader = leaders == np.arange(len(shown))
     rows, (sources, set_names) = shown[is_leader], known.names(tested[shown])
     is_label = ~sources.isin(contents.standards) & (sets is None)
@@ -192,19 +192,28 @@ def _classes(label: str, codes: Array, classes: pd.Index) -> GeneSets:
     return GeneSets(label, names, offsets, genes[stable_order(np, codes[genes])])
 
 
-def _fold(known: KnownSets, ranked: Array) -> Array:
-    """For each of these sets, the place of the first unfolded one that is like it, or its own."""
+def _fold(known: KnownSets, ranked: Array, is_listed: Array) -> Array:
+    """For each of these sets, the place of the first unfolded one that it repeats, or its own.
+
+    A set repeats an identical one anywhere. In its own collection it also repeats a similar one,
+    or one with the very same genes of the list, as a GO term's ancestors often have.
+    """
     places, genes = known.members_of(ranked)
-    sizes, order = known.sizes[ranked], stable_order(np, genes)
-    by_gene, starts = places[order], np.cumsum(np.r_[0, np.bincount(genes)])
+    sizes, collections = known.sizes[ranked], known.collection_of[ranked]
+    overlaps = np.bincount(places, is_listed[genes], len(ranked))
+    by_gene, starts = places[stable_order(np, genes)], np.cumsum(np.r_[0, np.bincount(genes)])
     leaders = np.full(len(ranked), -1)
     for place, (start, stop) in enumerate(pairwise(np.cumsum(np.r_[0, sizes]))):
-        if leaders[place] < 0:
-            own = genes[start:stop]
-            entries = expand(np, starts[own], starts[own + 1] - starts[own])[1]
-            others, shared = np.unique(by_gene[entries], return_counts=True)
-            is_like = shared >= SIMILAR * (sizes[others] + sizes[place] - shared)
-            leaders[others[is_like & (leaders[others] < 0)]] = place
+        if leaders[place] >= 0:
+            continue
+        own = genes[start:stop]
+        owners, entries = expand(np, starts[own], starts[own + 1] - starts[own])
+        shared = np.bincount(by_gene[entries], minlength=len(ranked))
+        shared_hits = np.bincount(by_gene[entries], is_listed[own][owners], len(ranked))
+        jaccard = shared / (sizes + sizes[place] - shared)
+        is_like = (jaccard >= SIMILAR) | (2 * shared_hits == overlaps + overlaps[place])
+        repeats = (jaccard == 1) | (is_like & (collections == collections[place]))
+        leaders[repeats & (leaders < 0)] = place
     return leaders
 
 

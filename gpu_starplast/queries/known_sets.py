@@ -52,9 +52,12 @@ class KnownSets:
         return pd.Series(collections[owners], dtype=str), pd.Series(names[sets], dtype=str)
 
     def credits(self, shown: Iterable[str]) -> list[str]:
-        """A line for each of these collections that says where it came from."""
-        names = set(shown)
-        return [f"{c.name}: {c.source}" for c in self.collections if c.source and c.name in names]
+        """Lines that say where these collections came from."""
+        wanted, names = set(shown), dict[str, list[str]]()
+        for each in self.collections:
+            if each.source and each.name in wanted:
+                names.setdefault(each.source, []).append(each.name)
+        return [f"{', '.join(some)}: {source}" for source, some in names.items()]
 
 
 def given_sets(sets: Any, genes: Genes, notes: list[str]) -> GeneSets:

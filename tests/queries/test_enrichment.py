@@ -73,10 +73,11 @@ def test_a_few_sets_are_tested_against_all_genes_or_the_background(space, ids):
 
 
 def test_near_duplicates_are_folded_into_the_best(space, ids):
-    sets = {"wider": ids[:14], "exact": ids[:10], "far wider": ids[:60], "other": ids[100:110]}
+    sets = {"exact": ids[:10], "shifted": ids[2:12], "same hits": ids[:60], "other": ids[100:110]}
+    sets["both"] = ids[:7] + ids[100:103] + ids[200:230]
     found = space.enrich([*ids[:10], *ids[100:106]], sets=sets).sets
     similar = dict(zip(found["set"], found["similar_sets"], strict=True))
-    assert similar == {"exact": "wider", "other": "", "far wider": ""}
+    assert similar == {"exact": "shifted; same hits", "other": "", "both": ""}
 
 
 def test_random_lists_and_shuffled_sets_are_not_enriched(space, ids):
@@ -94,7 +95,7 @@ def test_random_lists_and_shuffled_sets_are_not_enriched(space, ids):
 def test_toxoplasmas_mcm_genes_are_the_mcm_complex():
     space = organism_space("toxoplasma")
     found = space.enrich(space.modules().of("MCM2").members["gene"])
-    assert "MCM complex" in " ".join(found.sets.iloc[0][["set", "similar_sets"]])
+    assert found.sets.query("source == 'complexes'")["name"].iloc[0] == "MCM complex"
     assert "conserved genes only" in repr(found)
 
 

@@ -32,6 +32,7 @@ def test_a_released_space_gives_its_old_answers(path, tmp_path):
     assert len(space.gaps(5)) == 5
     assert "integrated" in set(space.report.frame()["model"])
     assert len(space.modules().modules) and len(space.modules(space.layers[0]).members)
+    assert space.enrich(space.genes.table["id"][:40]).tested
     gs.write_page(space, tmp_path / "page.html")
     assert "G000001" in set(space.expand(["G000001", "G000002"]).members["gene"])
 
