@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from gpu_starplast.cli.options import LayerName, Output, SpaceFile, open_space
+from gpu_starplast.cli.options import LayerName, Output, SpaceFile, Threads, open_space
 from gpu_starplast.cli.output import check_not_input, check_output, emit, progress, say
 from gpu_starplast.errors import InputError
 
@@ -43,6 +43,7 @@ def annotate(
         Option(help="The table to give. Calls and votes are of the genes given, if any."),
     ] = "calls",
     output: Output = None,
+    threads: Threads = None,
 ) -> None:
     """Call a label for unlabelled genes by a vote of neighbours, and test such calls."""
     from gpu_starplast.queries.gene_list import describe_unused
@@ -70,6 +71,7 @@ def export(
     top: Annotated[int | None, Option(help="Only the most probable pairs.")] = None,
     kind: Annotated[str | None, Option(help="Only measured or only inferred pairs.")] = None,
     min_probability: Annotated[float, Option(help="Only pairs at least this probable.")] = 0.0,
+    threads: Threads = None,
 ) -> None:
     """Write the space, or the part around some genes, for Cytoscape and other tools."""
     from gpu_starplast.report.export import export_graph, graph_writers

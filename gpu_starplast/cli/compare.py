@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from gpu_starplast.cli.options import LayerName, Output, open_space
+from gpu_starplast.cli.options import LayerName, Output, Threads, open_space
 from gpu_starplast.cli.output import check_output, emit, say
 from gpu_starplast.errors import InputError
 
@@ -25,6 +25,7 @@ def compare(
     ] = False,
     layer: LayerName = None,
     output: Output = None,
+    threads: Threads = None,
 ) -> None:
     """What changed between two spaces, through which source, and whether it is more than noise."""
     check_output(output)

@@ -6,7 +6,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 import gpu_starplast as gs
-from gpu_starplast.cli.options import BackendName, DatasetName, Edges, Known, Output, Tables
+from gpu_starplast.cli.options import (
+    BackendName,
+    DatasetName,
+    Edges,
+    Known,
+    Output,
+    Tables,
+    Threads,
+)
 from gpu_starplast.cli.output import check_output, emit, say
 from gpu_starplast.errors import InputError
 from gpu_starplast.files import check_writable, replacing
@@ -57,6 +65,7 @@ def check(
     known: Known = None,
     backend: BackendName = "auto",
     output: Output = None,
+    threads: Threads = None,
 ) -> None:
     """Show what was read, merged and left out, and why."""
     from gpu_starplast.io.loading import refuse_overwriting

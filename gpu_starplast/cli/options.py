@@ -1,10 +1,11 @@
 """Arguments and options that several commands share."""
 
 import logging
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import gpu_starplast as gs
 from gpu_starplast.settings import MODELS, SEARCHES
@@ -17,6 +18,20 @@ def _quiet_dask(address: str | None) -> str | None:
     """Dask logs a traceback for each lost connection, which we report in a line."""
     logging.getLogger("distributed.client").disabled = bool(address)
     return address
+
+
+def _limit_threads(context: Context, threads: int | None) -> int | None:
+    """Holds until the command ends, so that reading and writing files keep to it too."""
+    if threads is not None:
+        import pyarrow as pa
+        import scipy.linalg  # noqa: F401  It has a BLAS of its own, which must load to be limited.
+
+        from gpu_starplast.pipeline.stages import using_threads
+
+        context.with_resource(using_threads(threads))
+        context.call_on_close(partial(pa.set_cpu_count, pa.cpu_count()))
+        pa.set_cpu_count(threads)
+    return threads
 
 
 DatasetName = Annotated[
@@ -45,7 +60,10 @@ Scheduler = Annotated[
         metavar="ADDRESS", callback=_quiet_dask, help="Share the work out on this Dask cluster."
     ),
 ]
-Threads = Annotated[int | None, Option(help="CPU threads. By default, every core at hand.")]
+# It takes effect as it is parsed, so a command need not pass it on.
+Threads = Annotated[
+    int | None, Option(callback=_limit_threads, help="CPU threads. By default, every core at hand.")
+]
 Seed = Annotated[int, Option(help="Decides every random draw.")]
 ModelName = Annotated[str, Option("--model", help=f"{' or '.join(MODELS)}.")]
 Exclude = Annotated[

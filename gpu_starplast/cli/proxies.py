@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import gpu_starplast as gs
-from gpu_starplast.cli.options import BackendName, Seed
+from gpu_starplast.cli.options import BackendName, Seed, Threads
 from gpu_starplast.cli.output import (
     check_not_input,
     check_output,
@@ -61,6 +61,7 @@ def proxies(
     ] = RESAMPLES,
     seed: Seed = SEED,
     backend: BackendName = "auto",
+    threads: Threads = None,
 ) -> None:
     """Measure which plain structural property separates the classes of graph collections.
 

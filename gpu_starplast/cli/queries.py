@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import gpu_starplast as gs
 from gpu_starplast.cli.methods import write_methods
-from gpu_starplast.cli.options import LayerName, Output, SpaceFile, open_space
+from gpu_starplast.cli.options import LayerName, Output, SpaceFile, Threads, open_space
 from gpu_starplast.cli.output import check_output, emit, is_on_screen, say
 from gpu_starplast.errors import InputError
 from gpu_starplast.report.captions import PAGE_SUFFIXES
@@ -100,6 +100,7 @@ def pairs(
     top: Annotated[int | None, Option(help="Only the most probable.")] = None,
     kind: Annotated[str | None, Option(help="measured or inferred.")] = None,
     output: Output = None,
+    threads: Threads = None,
 ) -> None:
     """The stored pairs, most probable first."""
     check_output(output)
@@ -111,6 +112,7 @@ def score(
     pairs: Annotated[Path, Argument(help="A table with the columns gene_a and gene_b.")],
     layer: LayerName = None,
     output: Output = None,
+    threads: Threads = None,
 ) -> None:
     """The probability of any pairs, in the order asked."""
     from gpu_starplast.io.pairs import read_pairs
@@ -158,6 +160,7 @@ def report(
     methods: Annotated[
         bool, Option("--methods", help="A methods paragraph and its sources. -o takes .txt or .md.")
     ] = False,
+    threads: Threads = None,
 ) -> None:
     """The evaluation of a space; with -o FILE.html, a page to browse it all offline."""
     if methods:

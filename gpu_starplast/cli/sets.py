@@ -7,7 +7,7 @@ from typer import Option
 
 import gpu_starplast as gs
 from gpu_starplast.cli.answers import GeneFile, GeneNames, listed_genes
-from gpu_starplast.cli.options import LayerName, Output, SpaceFile, open_space
+from gpu_starplast.cli.options import LayerName, Output, SpaceFile, Threads, open_space
 from gpu_starplast.cli.output import check_not_input, check_output, emit, is_on_screen, say
 from gpu_starplast.errors import InputError
 from gpu_starplast.settings import MAX_FDR
@@ -44,6 +44,7 @@ def modules(
             "Cytoscape: .cx2, .graphml or .sif.",
         ),
     ] = None,
+    threads: Threads = None,
 ) -> None:
     """Cut the space into complexes. With genes, give only their modules."""
     from gpu_starplast.report.export import MODULE_SUFFIXES

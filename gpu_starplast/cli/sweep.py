@@ -22,6 +22,7 @@ from gpu_starplast.cli.options import (
     Scheduler,
     Search,
     Tables,
+    Threads,
 )
 from gpu_starplast.cli.output import check_output, emit, progress, say
 from gpu_starplast.errors import InputError
@@ -50,6 +51,7 @@ def sweep(
     fraction: Fraction = Settings.fraction,
     each: Annotated[bool, Option("--each", help="List each build, not the spread.")] = False,
     output: Output = None,
+    threads: Threads = None,
 ) -> None:
     """Build over seeds, held-out labels and datasets; show how the figures vary with the seed."""
     from gpu_starplast.io.loading import refuse_overwriting
@@ -69,6 +71,7 @@ def sweep(
             hold_out=hold_out or (),
             exclude=exclude,
             backend=backend,
+            threads=threads,
             client=scheduler,
             progress=tell,
             model=model,

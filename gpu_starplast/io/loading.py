@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.errors import InputError
@@ -138,8 +140,8 @@ def load_manifest(manifest: Manifest, backend: str | Backend) -> Dataset:
 
 
 def thread_pool() -> ThreadPoolExecutor:
-    """The threads that read files and sort edges."""
-    return ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+    """The threads that read files and sort edges. Arrow's count follows `--threads`."""
+    return ThreadPoolExecutor(min(_MOST_THREADS, pa.cpu_count()))
 
 
 def manifest_for(

@@ -63,6 +63,7 @@ class _Job:
     data: Dataset
     settings: Settings
     backend: str
+    threads: int | None
     key: str  # of everything that decides the result
 
     @property
@@ -86,6 +87,7 @@ def sweep(
     hold_out: str | Iterable[str] = (),
     exclude: str | Iterable[str] | None = None,
     backend: str = "auto",
+    threads: int | None = None,
     client: Any = None,
     progress: Progress | None = None,
     **options: Any,
@@ -94,7 +96,7 @@ def sweep(
 
     Each space is saved in `folder` as it is finished. One that is already there, from the same
     data, settings and code, is not built again. With `client`, a Dask client or a scheduler's
-    address, each build runs on a worker. `exclude` and `options` are those of `build`.
+    address, each build runs on a worker. `exclude`, `threads` and `options` are those of `build`.
     """
     tell, folder = progress or (lambda _: None), Path(folder)
     seeds = list(dict.fromkeys(map(index, islice(seeds, MAX_SEEDS + 1))))
@@ -103,7 +105,7 @@ def sweep(
     settings = Settings(exclude=_labels(exclude), **options)
     tell("reading the datasets")
     named = _named(datasets, "auto" if client else backend)
-    jobs = list(_jobs(named, _labels(hold_out), seeds, settings, backend))
+    jobs = list(_jobs(named, _labels(hold_out), seeds, settings, backend, threads))
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -179,6 +181,7 @@ def _jobs(
     seeds: list[int],
     settings: Settings,
     backend: str,
+    threads: int | None,
 ) -> Iterator[_Job]:
     for name, data in datasets.items():
         content = fingerprint(data)
@@ -189,7 +192,7 @@ def _jobs(
             for seed in seeds:
                 own = replace(without, seed=seed)
                 key = sha256(repr((code_hash(), content, own)).encode()).hexdigest()
-                yield _Job(name, "".join(held), data, own, backend, key)
+                yield _Job(name, "".join(held), data, own, backend, threads, key)
 
 
 def _finished(job: _Job, folder: Path) -> Space | None:
@@ -212,7 +215,7 @@ def _built(jobs: list[_Job], client: Any) -> Iterator[tuple[_Job, Space | Starpl
 def _build(job: _Job) -> Space | StarplastError:
     """A failure is returned, so that the other builds go on."""
     try:
-        space = build(job.data, backend=job.backend, **asdict(job.settings))
+        space = build(job.data, backend=job.backend, threads=job.threads, **asdict(job.settings))
     except StarplastError as error:
         return error
     space.contents.record["sweep_key"] = job.key
