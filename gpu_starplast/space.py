@@ -18,6 +18,7 @@ from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.queries.compare.alignment import Compared
 from gpu_starplast.queries.compare.comparison import Comparison, compare
 from gpu_starplast.queries.enrichment import Enrichment, enrich
+from gpu_starplast.queries.evidence_table import evidence_table
 from gpu_starplast.queries.expansion import Expansion, expand
 from gpu_starplast.queries.find import find_genes
 from gpu_starplast.queries.gaps import Request, choose_gaps, named_genes
@@ -26,7 +27,7 @@ from gpu_starplast.queries.known_sets import KnownSets, given_sets
 from gpu_starplast.queries.methods import methods_text
 from gpu_starplast.queries.modules.result import Modules
 from gpu_starplast.queries.neighbours import nearest_pairs
-from gpu_starplast.queries.pair_table import evidence_table, pair_table, score_table
+from gpu_starplast.queries.pair_table import pair_table, score_table
 from gpu_starplast.queries.shortlist import best_first
 from gpu_starplast.settings import MAX_FDR
 from gpu_starplast.storage.contents import ALL_LAYERS, Contents, choose_layer
@@ -141,9 +142,13 @@ class Space:
         return float(sigmoid(np, self.scorer(layer).logits(self._pairs([a], [b])))[0])
 
     def evidence(self, a: str, b: str, *, layer: str | None = None) -> pd.DataFrame:
-        """A row a source, then the intercept. The contributions sum to the probability's logit."""
-        weights = self.report.weights(layer and self._key(layer))
-        return evidence_table(self.contents, self.scorer(layer), self._pairs([a], [b]), weights)
+        """A row a source, then the intercept. The contributions sum to the probability's logit.
+
+        `detail` gives the edge, the genes or the measured values behind each.
+        """
+        key, pair = self._key(layer), self._pairs([a], [b])
+        weights = self.report.weights(key)
+        return evidence_table(self.contents, self.scorer(layer), pair, weights, key)
 
     def modules(
         self, layer: str | None = None, resolution: float = 1.0, *, sets: Any = None

@@ -138,7 +138,7 @@ def _largest(evidence: "pd.DataFrame") -> "pd.DataFrame":
     rest = shown.index[SHOWN_SOURCES:-1]
     if len(rest) > 1:
         total = shown.loc[rest, "contribution"].sum()
-        shown.loc[rest[0]] = [f"{len(rest)} other sources", math.nan, math.nan, total, ""]
+        shown.loc[rest[0]] = [f"{len(rest)} other sources", math.nan, math.nan, total, "", ""]
     return shown.drop(rest[1:])
 
 

@@ -18,7 +18,7 @@ NARROWEST = 16
 # A longer word may be folded: two such columns still leave 80 room for a probability and layers.
 LONGEST_WORD = 22
 # Sentences that stand under their row, across the whole width.
-UNDER_ROW = ("top_evidence", "neighbours", "listed_genes", "note")
+UNDER_ROW = ("top_evidence", "neighbours", "listed_genes", "note", "detail")
 
 
 def print_table(frame: pd.DataFrame) -> str:

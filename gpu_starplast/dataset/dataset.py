@@ -12,6 +12,8 @@ from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.dataset.genes import Genes
 
 Kind = Literal["measured", "annotation", "literature", "derived"]
+# What was done to a file's weights to make the larger one the stronger.
+WeightScale = Literal["plain", "absolute", "negated", "minus_log10"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class Layer:
     kind: Kind = "measured"
     built_from: tuple[str, ...] = ()
     source: str = field(default="", kw_only=True)  # whom to credit
+    weight_column: str = ""
+    weight_scale: WeightScale = "plain"
 
     def __len__(self) -> int:
         return len(self.a)

@@ -53,6 +53,16 @@ class RankTable:
         values *= TO_UNIT_VARIANCE
         return values
 
+    def text(self, genes: np.ndarray, column: int) -> str:
+        """Such as "5.2 and missing (percentile 91)". Old spaces have only the percentiles."""
+        measured, shares = self.measured[genes, column], self.ranks[genes, column] + 0.5
+        values = 100 * shares.round(2) if self.raw is None else self.raw[column, genes]
+        cells = [f"{x:.4g}" if has else "missing" for x, has in zip(values, measured, strict=True)]
+        if self.raw is None:
+            return f"percentiles {' and '.join(cells)}"
+        ranks = ", ".join(f"{100 * share:.0f}" for share in shares[measured])
+        return f"{' and '.join(cells)} (percentile{'s' * int(measured.sum() > 1)} {ranks})"
+
     def strip(self, backend: Backend) -> int:
         """The genes to hold in float64 at a time, which the whole table never is."""
         return max(backend.batch // max(len(self.columns), 1), STRIP_GENES)

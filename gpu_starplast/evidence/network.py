@@ -7,6 +7,7 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.dataset import limits
 from gpu_starplast.dataset.dataset import Dataset, Layer
+from gpu_starplast.dataset.edge_weights import EdgeWeights
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
@@ -25,6 +26,8 @@ class Network:
     # A row a layer: each edge's float32 percentile among the layer's weights, 0 if unrecorded.
     # A last column of zeros answers for the edge number -1.
     strengths: Array
+    # By layer. They stay on the host, and old spaces lack them.
+    weights: dict[str, EdgeWeights] | None = None
 
     @lazy
     def records(self) -> Array:
@@ -46,6 +49,10 @@ class Network:
     @lazy
     def _layer_graphs(self) -> dict[str, Graph]:
         return {}
+
+    def places(self, layer: str, edges: Array) -> Array:
+        """Where these edges of the layer stand among its own."""
+        return np.searchsorted(np.flatnonzero(self.strengths[self.layers.index(layer)] > 0), edges)
 
     def recorded(self, layers: list[str]) -> Array:
         """For each edge number, and for -1, whether any of these layers records it."""
@@ -85,7 +92,8 @@ def unite_layers(backend: Backend, data: Dataset, banned: set[str]) -> Network:
     edges = Pairs.from_keys(united)
     graph = Graph.from_edges(backend, len(data.genes), edges)
     names = [layer.name for layer in layers]
-    return Network(names, [len(layer) for layer in layers], edges, graph, strengths)
+    weights = {layer.name: EdgeWeights.of(layer) for layer in layers}
+    return Network(names, [len(layer) for layer in layers], edges, graph, strengths, weights)
 
 
 def _percentiles(backend: Backend, layer: Layer) -> Array:

@@ -38,7 +38,8 @@ def make_layer(name: str, edges: EdgeList, genes: Genes) -> Layer:
         order = np.argsort(keys)
         keys, weights = _merge_repeats(edges, keys.take(order), weights.take(order))
     pairs = Pairs.from_keys(keys)
-    return Layer(name, pairs.a, pairs.b, weights.astype(np.float64), kind=edges.kind)
+    layer = Layer(name, pairs.a, pairs.b, weights.astype(np.float64), kind=edges.kind)
+    return replace(layer, weight_column=edges.weight_column, weight_scale=edges.weight_scale)
 
 
 def _merge_repeats(

@@ -7,6 +7,7 @@ from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.evaluation.memberships import Memberships
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.terms.base import Fitted, Formula, Term, Vector
+from gpu_starplast.evidence.terms.details import GeneName
 from gpu_starplast.evidence.terms.registry import TERMS
 from gpu_starplast.model.chance import Chance
 from gpu_starplast.model.tiles import Tiles, edge_effects
@@ -86,6 +87,10 @@ class Scorer:
     def values(self, pairs: Pairs) -> Array:
         """For each of `sources`, a row of the values behind its contributions."""
         return self._stacked([term.values(pairs) for term, _ in self.terms], pairs)
+
+    def details(self, pair: Pairs, name: GeneName) -> list[str]:
+        """For each of `sources`, the edges, genes or values behind its part in one pair."""
+        return [text for term, each in self.terms for text in term.details(each, pair, name)]
 
     def weights(self, sample: Pairs) -> dict[str, float]:
         """How far each source moves the logit over a sample of pairs, largest first."""

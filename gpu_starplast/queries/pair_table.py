@@ -50,27 +50,6 @@ def pair_table(contents: Contents, scorer: Scorer, pairs: Pairs, logits: Array) 
     return pd.DataFrame(columns | {"top_evidence": texts})
 
 
-def evidence_table(
-    contents: Contents, scorer: Scorer, pair: Pairs, weights: pd.DataFrame
-) -> pd.DataFrame:
-    """Sources by falling size of contribution, then the intercept."""
-    values, shares = scorer.values(pair)[:, 0], scorer.contributions(pair)[:, 0]
-    order = np.argsort(-np.abs(shares).round(10), kind="stable")
-    sources = [scorer.sources[place] for place in order]
-    weight = dict(zip(weights["source"], weights["weight"], strict=True))
-    intercept = scorer.model.intercept
-    return pd.DataFrame(
-        {
-            "source": [*sources, "intercept"],
-            "value": [*values[order], 1.0],
-            "weight": [*(weight[source] for source in sources), intercept],
-            "contribution": [*(shares[order] + 0.0), intercept],
-            "title": [*map(contents.title, sources), "intercept"],
-            "citation": [*map(contents.citation, sources), ""],
-        }
-    )
-
-
 def _top_evidence(contents: Contents, scorer: Scorer, pairs: Pairs) -> pa.Array:
     places, shares = largest_contributions(scorer, pairs, NAMED)
     titles = pa.array([contents.title(source) for source in scorer.sources], pa.string())

@@ -35,8 +35,9 @@ def _add_indexes(stored: dict[str, Any]) -> None:
 def _group_by_term(stored: dict[str, Any]) -> None:
     """Format 2 kept what three of the terms had learned under keys of their own.
 
-    It had no standards.
+    It had no standards and no raw weights.
     """
+    stored["network"]["weights"] = None
     stored["standards"] = []
     keys = {"experiments": "profiles", "walks": "walk", "embedding": "embedding"}
     for ranking in stored["rankings"].values():

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cpu_fallback.backend import NumpyBackend
+from gpu_starplast.dataset.edge_weights import EdgeWeights
 from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
@@ -42,6 +43,7 @@ _DAMAGE = (
 def write_space(path: str | Path, contents: Contents, report: Report) -> None:
     evidence, network = contents.evidence, contents.evidence.network
     graph = network.graph
+    weights = {layer: vars(each) for layer, each in (network.weights or {}).items()}
     document = {
         "format": FORMAT,
         "format_version": VERSION,
@@ -57,6 +59,7 @@ def write_space(path: str | Path, contents: Contents, report: Report) -> None:
             "a": network.edges.a,
             "b": network.edges.b,
             "strengths": network.strengths,
+            "weights": weights or None,
         },
         "graph": {"offsets": graph.offsets, "partners": graph.partners, "edges": graph.edges},
         "table": {
@@ -133,7 +136,8 @@ def _restored_ranking(stored: dict[str, Any]) -> Ranking:
 def _restored(stored: dict[str, Any]) -> tuple[Contents, Report]:
     genes, layers = Genes(stored["genes"], stored["aliases"], stored["name"]), stored["network"]
     edges, graph = Pairs(layers["a"], layers["b"]), Graph(NumpyBackend(), **stored["graph"])
-    network = Network(layers["layers"], layers["sizes"], edges, graph, layers["strengths"])
+    weights = layers["weights"] and {k: EdgeWeights(**v) for k, v in layers["weights"].items()}
+    network = Network(layers["layers"], layers["sizes"], edges, graph, layers["strengths"], weights)
     sources = {
         name: SourceInfo(**each | {key: tuple(each[key]) for key in ("built_from", "columns")})
         for name, each in stored["sources"].items()

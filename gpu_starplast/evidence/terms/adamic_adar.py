@@ -6,6 +6,7 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.details import GeneName, shared_partners_detail
 from gpu_starplast.numerics.graph import FIXED_POINT
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.sparse import LazyRows
@@ -29,3 +30,7 @@ class AdamicAdar(Term):
         )
         far = LazyRows(graph, lambda rows: rows.matrix(rows.ones))
         formula.paths.append((float(coefficients[0]), near, far))
+
+    def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
+        graph = self.evidence.graph
+        return [shared_partners_detail(self.evidence, graph, graph.gene_weights, pair, name)]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.terms.details import GeneName
 from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.sparse import Rows
@@ -118,6 +119,10 @@ class Term(ABC):
         parts = self.features(pairs) * self.backend.to_device(coefficients)[:, None]
         run = len(coefficients) // len(self.sources)
         return parts.reshape(len(self.sources), run, len(pairs)).sum(axis=1)
+
+    def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
+        """For each source, what lets a reader check its part in one pair. Here, its caption."""
+        return [self.captions.get(source, "") for source in self.sources]
 
     def weights(self, coefficients: Vector, sample: Pairs) -> Vector:
         """Each source's standard deviation of contribution, with the sign of its coefficient."""

@@ -8,11 +8,14 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.measurements import TO_UNIT_VARIANCE
 from gpu_starplast.evidence.terms.base import Term, Vector
+from gpu_starplast.evidence.terms.details import GeneName, listing
 from gpu_starplast.numerics.column_sums import ColumnSums
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
 
 ABSENCE = "shared_absence"
+# Columns whose values a detail gives.
+NAMED_COLUMNS = 3
 
 
 class ExperimentTerm(Term):
@@ -71,6 +74,35 @@ class ExperimentTerm(Term):
         if typical is not None:
             found += typical * (table.measured[pairs.a].view(np.uint8) + table.measured[pairs.b])
         return found
+
+    def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
+        """The two genes' values, in the columns that did most to make each contribution."""
+        table, genes = self.evidence.table, np.r_[pair.a, pair.b]
+        parts, absent = self.column_contributions(coefficients, pair)[0], self._absence_columns
+        if len(absent):
+            absent = absent[self._both_lack(pair)[0]]
+        shown = self.evidence.readable & table.measured[genes].any(axis=0)
+        shown[absent] = False
+
+        def weightiest(columns: Array) -> list[int]:
+            toward_total = parts[columns] * np.sign(parts[columns].sum())
+            return columns[np.argsort(-toward_total.round(9), kind="stable")].tolist()
+
+        def described(column: int) -> str:
+            return f"{table.columns[column]}: {table.text(genes, column)}"
+
+        owners, details = np.array(table.experiments), []
+        for experiment in self.experiments:
+            if columns := weightiest(np.flatnonzero(shown & (owners == experiment))):
+                details.append("; ".join(map(described, columns[:NAMED_COLUMNS])))
+            elif experiment in owners[absent]:
+                details.append("both have none, which counts under shared absence")
+            else:
+                details.append("neither gene was measured")
+        if len(self._absence_columns):
+            lacked = listing((table.columns[each] for each in weightiest(absent)), len(absent))
+            details.append(f"both have none (0) in {lacked}" if lacked else "nothing both lack")
+        return details
 
     def weights(self, coefficients: Vector, sample: Pairs) -> Vector:
         """Without signs: an experiment has no single coefficient."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Sparse
 from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.details import GeneName, shared_partners_detail
 from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.graph import FIXED_POINT, Graph
 from gpu_starplast.numerics.lazy import lazy
@@ -62,6 +63,10 @@ class CommonPartners(Term):
     def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
         far = self._matrix(self._scales, self.backend.xp.ones(self.evidence.genes))
         formula.paths.append((float(coefficients[0]), self._near, far))
+
+    def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
+        graph = self.evidence.network.graph.rows(np.r_[pair.a, pair.b]).restricted(self.state.kept)
+        return [shared_partners_detail(self.evidence, graph, self._partner_weights, pair, name)]
 
     @lazy
     def _near(self) -> LazyRows:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Sparse
 from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.details import GeneName, shared_partners_detail
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
@@ -57,6 +58,12 @@ class Diffusion(Term):
     def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
         formula.paths.append((float(coefficients[0]), self._steps, self._steps))
         formula.products.append((coefficients[1], self.state.vectors))
+
+    def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
+        rows = self.evidence.network.graph.rows(np.r_[pair.a, pair.b])
+        graph, rarity = rows.restricted(self.state.weights), -self.state.totals
+        partners = shared_partners_detail(self.evidence, graph, rarity, pair, name)
+        return [partners, self.captions["diffusion"]]
 
     @lazy
     def _steps(self) -> LazyRows:

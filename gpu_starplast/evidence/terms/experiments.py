@@ -11,6 +11,7 @@ from gpu_starplast.evidence.coordinates import Coordinates
 from gpu_starplast.evidence.measurements import TO_UNIT_VARIANCE
 from gpu_starplast.evidence.terms.base import Formula, Vector
 from gpu_starplast.evidence.terms.by_experiment import ExperimentTerm
+from gpu_starplast.evidence.terms.details import GeneName
 from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes, renumbered
 from gpu_starplast.numerics.lazy import lazy
@@ -122,6 +123,9 @@ class Experiments(ExperimentTerm):
         return self.backend.xp.concatenate(
             [super().contributions(coefficients, pairs), of_reach[None]]
         )
+
+    def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
+        return [*super().details(coefficients, pair, name), self.captions[REACH]]
 
     def pulls(self, coefficients: Vector, pairs: Pairs) -> tuple[Array, Array, Array, Array]:
         xp, pulls = self.backend.xp, []

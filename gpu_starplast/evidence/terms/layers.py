@@ -8,6 +8,7 @@ from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.network import MIN_EDGES
 from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.details import GeneName, edge_detail
 from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
@@ -54,6 +55,13 @@ class Layers(Term):
             if slope or base:
                 strengths = network.strengths[network.layers.index(layer)]
                 formula.edges.append(partial(_effects, strengths, slope, base))
+
+    def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
+        why = "the layer adds 0, as it did not help to predict the edges that this model learned"
+        return [
+            edge_detail(self.evidence, layer, pair, "" if is_weighed else why)
+            for layer, is_weighed in zip(self.sources, has_weight(coefficients), strict=True)
+        ]
 
     def weights(self, coefficients: Vector, sample: Pairs) -> Vector:
         """From the layers' sizes, since the sample would miss the small ones."""

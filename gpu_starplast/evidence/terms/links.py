@@ -1,6 +1,6 @@
 """A pair's own edges, each worth what its layer, its strength and its genes' other edges allow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.layer_summary import specificity
 from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.details import GeneName, edge_detail
 from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
@@ -20,16 +21,15 @@ WEIGHED_EDGES = 200
 
 @dataclass(frozen=True, eq=False)
 class LayerWeights:
-    """Both are by layer, and only of the layers that count."""
+    """Weights and degrees are by layer, and only of the layers that count."""
 
     weights: dict[str, float]
     degrees: dict[str, Array]
+    computed: list[str]  # the layers that do not count because the table holds all they say
 
     def times(self, factors: Vector) -> "LayerWeights":
         pairs = zip(self.weights.items(), factors.tolist(), strict=True)
-        return LayerWeights(
-            {layer: weight * factor for (layer, weight), factor in pairs}, self.degrees
-        )
+        return replace(self, weights={layer: weight * factor for (layer, weight), factor in pairs})
 
 
 class Links(Term):
@@ -50,7 +50,9 @@ class Links(Term):
             layer: reliability * (ANNOTATION if summaries[layer].is_annotation else 1)
             for layer, reliability in training.reliabilities.items()
         }
-        return LayerWeights(weights, {layer: each.degrees for layer, each in summaries.items()})
+        degrees = {layer: each.degrees for layer, each in summaries.items()}
+        computed = [layer for layer, each in training.summaries.items() if each.is_computed]
+        return LayerWeights(weights, degrees, computed)
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> LayerWeights:
@@ -85,6 +87,15 @@ class Links(Term):
             parts[self.sources.index(layer)][recorded] = values
         total = parts.sum(axis=0)
         return parts * (float(coefficients[0]) * xp.log1p(total) / xp.maximum(total, 1e-300))
+
+    def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
+        why = dict.fromkeys(self.sources, "the layer adds 0, as it is no better than random pairs")
+        why |= dict.fromkeys(
+            self.state.computed,
+            "the layer adds 0, as it was computed from the table and counts through its columns",
+        )
+        why |= dict.fromkeys(self.state.weights, "")
+        return [edge_detail(self.evidence, layer, pair, why[layer]) for layer in self.sources]
 
     def weights(self, coefficients: Vector, sample: Pairs) -> Vector:
         """From each layer's own edges, since the sample would miss the small layers."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Sparse
 from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.details import NAMED, GeneName, largest_first, listing, row_of
 from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
@@ -77,6 +78,25 @@ class OwnPaths(Term):
         formula.paths.append(
             (float(coefficients[0]), lambda _: self._departures, lambda _: self._arrivals)
         )
+
+    def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
+        if not self.features(pair).any():
+            return ["no chain of three links that counts"]
+        steps = Sparse(self.state.offsets, self.state.ends, self.state.weights)
+        a, b, ways = int(pair.a[0]), int(pair.b[0]), []
+        from_a, from_b = row_of(steps, a), row_of(steps, b)
+        chains = {
+            (x, y): first * middle * from_b[y]
+            for x, first in from_a.items()
+            for y, middle in row_of(steps, x).items()
+            if y in from_b and x != b and y != a
+        }
+        if chains:
+            named = (" > ".join(map(name, (a, x, y, b))) for x, y in largest_first(chains))
+            ways.append(listing(named, len(chains), NAMED // 2))
+        if b in from_a:
+            ways.append("chains that take the pair's own link")
+        return [f"in this layer: {'; '.join(ways)}"]
 
     @lazy
     def _both(self) -> Sparse:

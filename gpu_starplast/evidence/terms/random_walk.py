@@ -7,6 +7,7 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend, Sparse
 from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.details import NAMED, GeneName, largest_first, listing, row_of
 from gpu_starplast.evidence.terms.profile_similarity import ProfileSimilarity, Projection
 from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.graph import Graph
@@ -85,6 +86,25 @@ class RandomWalk(Term):
         if coefficients[1]:
             formula.products.append((coefficients[1], self.state.vectors))
 
+    def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
+        return [self._meetings(int(pair.a[0]), int(pair.b[0]), name), self.captions["diffusion"]]
+
+    def _meetings(self, a: int, b: int, name: GeneName) -> str:
+        """The genes at which the two half walks meet, each with its share of the walks' weight."""
+        halves = Sparse(self.state.offsets, self.state.ends, self.state.weights)
+        from_a, from_b = row_of(halves, a), row_of(halves, b)
+        met = {gene: from_a[gene] * from_b[gene] for gene in from_a.keys() & from_b.keys()}
+        if not (total := sum(met.values())):
+            return "no short chain joins them"
+        own, ways = met.pop(a, 0) + met.pop(b, 0), []
+        if met:
+            genes = (f"{name(gene)} {_share(met[gene] / total)}" for gene in largest_first(met))
+            notable = sum(weight >= total / 100 for weight in met.values())
+            ways.append(f"through {listing(genes, len(met), min(max(notable, 1), NAMED))}")
+        if own:
+            ways.append(f"to and fro between the two themselves {_share(own / total)}")
+        return f"chains of links or of like measurements run {'; '.join(ways)}"
+
     @lazy
     def halves(self) -> Sparse:
         offsets, ends, xp = self.state.offsets, self.state.ends, self.backend.xp
@@ -97,6 +117,10 @@ class RandomWalk(Term):
     @lazy
     def _arrivals(self) -> Sparse:
         return transposed(self.backend.xp, self.halves, self.evidence.genes)
+
+
+def _share(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "<1%"
 
 
 def evidence_graph(training: Training) -> tuple[Graph, Array]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.terms.base import Formula, Mask, Term, Vector
+from gpu_starplast.evidence.terms.details import GeneName
 from gpu_starplast.numerics.pairs import Pairs
 
 
@@ -24,6 +25,12 @@ class SharedLabels(Term):
 
     def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
         formula.classes += zip(coefficients.tolist(), self._codes.values(), strict=True)
+
+    def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
+        return [
+            f"the genes {'have' if same else 'are not known to have'} the same {label}"
+            for label, same in zip(self._codes, self.features(pair)[:, 0], strict=True)
+        ]
 
     @property
     def _codes(self) -> dict[str, Array]:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gpu_starplast.dataset.cells import as_text, distinct, flags, matches, tidy_names, without
-from gpu_starplast.dataset.dataset import Kind
+from gpu_starplast.dataset.dataset import Kind, WeightScale
 from gpu_starplast.dataset.genes import AMBIGUOUS, UNKNOWN, Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.numerics.pairs import Pairs
@@ -111,6 +111,8 @@ class EdgeList(ParsedInput):
     a: NDArray[np.int32]
     b: NDArray[np.int32]
     weights: NDArray[np.floating] | None = None  # finite; larger is stronger
+    weight_column: str = ""
+    weight_scale: WeightScale = "plain"
     possible_header: tuple[str, ...] = ()  # the first pair, where it may be headings
     kind: Kind = "measured"
     overlapping: bool = False  # a pair is expected to recur with other weights

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_starplast.dataset.cells import distinct, matches, plain
+from gpu_starplast.dataset.dataset import WeightScale
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.formats.base.ends import NAMED_COLUMNS
 from gpu_starplast.io.formats.base.options import EdgeOptions
@@ -37,12 +38,15 @@ class Weights:
     values: NDArray[np.floating] | None  # finite; larger is stronger
     kept: NDArray[np.bool_]
     choices: dict[str, Any]
+    column: str = ""
+    scale: WeightScale = "plain"
 
     def edges(self, rows: EdgeList) -> EdgeList:
         """Of an unweighted edge for each row, those that are kept, with their weights."""
         kept = slice(None) if self.kept.all() else self.kept
         weights = None if self.values is None else self.values[kept]
         choices = rows.choices | self.choices
+        rows = replace(rows, weight_column=self.column, weight_scale=self.scale)
         return replace(rows, a=rows.a[kept], b=rows.b[kept], weights=weights, choices=choices)
 
 
@@ -64,8 +68,13 @@ def read_weights(table: RawTable, options: EdgeOptions, ends: Sequence[str]) -> 
         return Weights(None, kept, choices)
     values = _numbers(table, column)
     stronger = options.stronger or _direction(table, column, values)
+    scale: WeightScale = "absolute" if stronger == "absolute" else "plain"
+    if stronger == "smaller":
+        scale = "negated" if (values < 0).any() else "minus_log10"
+        values = -values if scale == "negated" else -np.log10(np.maximum(values, _SMALLEST))
     values = _strengths(table, column, values, stronger, kept)
-    return Weights(values, kept, choices | {"weight": column, "stronger": stronger})
+    choices |= {"weight": column, "stronger": stronger}
+    return Weights(values, kept, choices, "" if is_unnamed(column) else column, scale)
 
 
 def _significant_rows(
@@ -208,9 +217,7 @@ def _strengths(
     table: RawTable, column: str, values: np.ndarray, stronger: str, kept: NDArray[np.bool_]
 ) -> NDArray[np.floating]:
     """Finite weights of which the larger is stronger. Rows that are no edges leave `kept`."""
-    if stronger == "smaller":
-        values = -values if (values < 0).any() else -np.log10(np.maximum(values, _SMALLEST))
-    elif stronger != "signed":
+    if stronger not in ("smaller", "signed"):
         values = np.abs(values) if stronger == "absolute" else values
         if zeros := int((kept & (values == 0)).sum()):
             table.note(f"rows of weight zero, left out: {zeros:,}.")
