@@ -11,7 +11,8 @@ SEARCHES = ("all", "candidates")
 MAX_KNN = 1000
 MAX_THREADS = 1024
 # Of a gap list: enough to suggest a gene's or a complex's story, too few to fill the list.
-PER_GENE, PER_MODULE = 3, 10
+# A module's cap starts here, and grows with the list.
+PER_GENE, PER_MODULE = 3, 5
 # The enriched sets that are listed by default.
 MAX_FDR = 0.05
 # Of the self-test: enough for a p-value of 0.005 and a steady 95th percentile.

@@ -1,7 +1,8 @@
 """A built space, and the questions it answers."""
 
+import warnings
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import partial
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,13 +22,15 @@ from gpu_starplast.queries.enrichment import Enrichment, enrich
 from gpu_starplast.queries.evidence_table import evidence_table
 from gpu_starplast.queries.expansion import Expansion, expand
 from gpu_starplast.queries.find import find_genes
+from gpu_starplast.queries.gap_trust import describe_trust, has_skill
 from gpu_starplast.queries.gaps import Request, choose_gaps, named_genes
-from gpu_starplast.queries.graphs import GeneGraph, choose_graph
+from gpu_starplast.queries.graphs import GeneGraph, choose_graph, stored_pairs
 from gpu_starplast.queries.known_sets import KnownSets, given_sets
 from gpu_starplast.queries.methods import methods_text
 from gpu_starplast.queries.modules.result import Modules
-from gpu_starplast.queries.neighbours import nearest_pairs
+from gpu_starplast.queries.neighbours import nearest_pairs, recorded_pairs
 from gpu_starplast.queries.pair_table import pair_table, score_table
+from gpu_starplast.queries.records import describe_publication
 from gpu_starplast.queries.shortlist import best_first
 from gpu_starplast.settings import MAX_FDR
 from gpu_starplast.storage.contents import ALL_LAYERS, Contents, choose_layer
@@ -37,7 +40,7 @@ from gpu_starplast.storage.space_file import read_space, write_space
 if TYPE_CHECKING:
     from gpu_starplast.queries.annotate.tables import Annotation
 
-KINDS = ("measured", "inferred")
+NEIGHBOURS = 10
 
 
 class Space:
@@ -49,6 +52,7 @@ class Space:
 
     def __init__(self, contents: Contents, report: Report) -> None:
         self.contents, self.report = contents, report
+        self._scorers: dict[str, Scorer] = {}
 
     @property
     def genes(self) -> Genes:
@@ -70,20 +74,35 @@ class Space:
         return [name for name in self.contents.rankings if name != ALL_LAYERS]
 
     def neighbours(
-        self, genes: str | Iterable[str], k: int = 10, *, layer: str | None = None
+        self,
+        genes: str | Iterable[str],
+        k: int | None = None,
+        *,
+        layer: str | None = None,
+        recorded_in: str | None = None,
     ) -> pd.DataFrame:
-        """The `k` most probable of all genes, for each gene. One with no data has none."""
-        _require_count("k", k)
-        scorer = self.scorer(layer)
+        """The `k` (10) most probable of all genes, for each gene. One with no data has none.
+
+        With `recorded_in`, the partners that this layer records (by default all), and the `weight`
+        of each edge.
+        """
+        _require_count("k", k or 0)
+        key, scorer = self._key(layer), self.scorer(layer)
         asked = self.genes.find_all([genes] if isinstance(genes, str) else genes)
-        pairs = nearest_pairs(scorer, asked, k)
-        return pair_table(self.contents, scorer, pairs, scorer.logits(pairs))
+        if recorded_in is None:
+            pairs, more = nearest_pairs(scorer, asked, NEIGHBOURS if k is None else k), {}
+        else:
+            pairs, weights = recorded_pairs(self.contents, scorer, asked, recorded_in, k)
+            more = {"weight": weights}
+        return pair_table(self.contents, scorer, pairs, scorer.logits(pairs), key).assign(**more)
 
     def gaps(
         self,
         top: int = 50,
         *,
         layer: str | None = None,
+        kind: str | None = None,
+        unpublished: bool = False,
         per_gene: int | None = None,
         per_module: int | None = None,
         genes: str | Iterable[str] | None = None,
@@ -91,10 +110,14 @@ class Space:
         within: bool = False,
         quiet_genes: bool = False,
     ) -> pd.DataFrame:
-        """The most probable pairs that no layer records, or that `layer` lacks.
+        """The most probable pairs that no measured layer records, or that `layer` lacks.
 
-        A gene is listed at most `per_gene` times (3), and a module `per_module` times (10, or more
-        if the list needs them). 0 lifts a cap; lifting the first lifts the second, unless that is
+        Pairs that share only an annotation count, unless they are of one gene group. `kind` keeps
+        one kind, and `unpublished` those that no literature layer records. A model without skill
+        lists none, with a warning.
+
+        A gene is listed at most `per_gene` times (3), and a module `per_module` times (5 and a
+        fifth of the list). 0 lifts a cap; lifting the first lifts the second, unless that is
         given. Silent and thinly measured genes are left out, unless `quiet_genes`. `genes` and
         `label` ("compartment=ER") keep the gaps of those genes, or with `within` the gaps among
         them; those genes are capped only by a cap that is given.
@@ -102,26 +125,34 @@ class Space:
         named = named_genes(self.contents, genes, label)
         for name, value in (("top", top), ("per_gene", per_gene), ("per_module", per_module)):
             _require_count(name, value or 0)
-        if within and named is None:
-            raise InputError("within needs a filter. Give some genes or a label too.")
-        scorer = self.scorer(layer)
-        request = Request(top, per_gene, per_module, named, within, quiet_genes)
-        chosen = choose_gaps(self.contents, scorer, self._key(layer), request)
-        return pair_table(self.contents, scorer, *chosen)
+        key, scorer = self._key(layer), self.scorer(layer)
+        if top and not self.has_skill(layer):
+            warnings.warn(self.gap_note(layer), stacklevel=2)
+            top = 0
+        request = Request(top, per_gene, per_module, named, within, quiet_genes, kind, unpublished)
+        chosen = choose_gaps(self.contents, scorer, key, request)
+        return pair_table(self.contents, scorer, *chosen, key)
 
-    def to_frame(self, top: int | None = None, *, kind: str | None = None) -> pd.DataFrame:
-        """The stored pairs, most probable first; `kind` is "measured" or "inferred"."""
-        ranking = self.contents.rankings[ALL_LAYERS]
-        pairs, logits = ranking.pairs, ranking.logits
-        if top is not None:
-            _require_count("top", top)
-        if kind is not None:
-            if kind not in KINDS:
-                raise InputError(f"kind must be {' or '.join(KINDS)}, not {kind!r}.")
-            chosen = ranking.measured == (kind == "measured")
-            pairs, logits = pairs[chosen], logits[chosen]
+    def has_skill(self, layer: str | None = None) -> bool:
+        """Whether the model did better than chance on held-out genes, and so lists gaps."""
+        return has_skill(self.contents, self.report, self._key(layer))
+
+    def gap_note(self, layer: str | None = None) -> str:
+        """The hit rate of the model's default gap list, in a sentence or two."""
+        return describe_trust(self.contents, self.report, self._key(layer))
+
+    def to_frame(
+        self, top: int | None = None, *, kind: str | None = None, layer: str | None = None
+    ) -> pd.DataFrame:
+        """The stored pairs, most probable first; `kind` is "measured", "annotated" or "inferred".
+
+        With `layer`, the pairs of that layer or standard and its stored gaps.
+        """
+        _require_count("top", top or 0)
+        key, scorer = self._key(layer), self.scorer(layer)
+        pairs, logits = stored_pairs(self.contents, scorer, key, kind)
         order = best_first(pairs, logits, top)
-        return pair_table(self.contents, self.scorer(), pairs[order], logits[order])
+        return pair_table(self.contents, scorer, pairs[order], logits[order], key)
 
     def score(
         self, pairs: pd.DataFrame | Iterable[tuple[str, str]], *, layer: str | None = None
@@ -193,6 +224,10 @@ class Space:
         """
         return enrich(self.contents, genes, sets, background, max_fdr)
 
+    def publication_note(self, a: str, b: str) -> str:
+        """A sentence on the literature layers that record a pair, or nothing."""
+        return describe_publication(self.contents, self._pairs([a], [b]))
+
     def expand(
         self, genes: str | Iterable[str], top: int = 50, *, layer: str | None = None
     ) -> Expansion:
@@ -242,10 +277,12 @@ class Space:
         top: int | None = None,
         kind: str | None = None,
         min_probability: float = 0.0,
+        layer: str | None = None,
     ) -> GeneGraph:
         """The stored pairs; or `genes`, the `k` neighbours of each, and the pairs among them."""
         _require_count("k", k)
-        return choose_graph(self.contents, self.scorer(), genes, k, top, kind, min_probability)
+        key, scorer = self._key(layer), self.scorer(layer)
+        return choose_graph(self.contents, scorer, genes, key, k, top, kind, min_probability)
 
     def to_networkx(self, genes: str | Iterable[str] | None = None, **choice: Any) -> Any:
         """`graph` as a `networkx.Graph`."""
@@ -257,7 +294,12 @@ class Space:
 
     def scorer(self, layer: str | None = None) -> Scorer:
         """The model behind the tables, which works on gene numbers and logits."""
-        return self._scorers[self._key(layer)]
+        key, evidence = self._key(layer), self.contents.evidence
+        if key not in self._scorers:
+            ranking, standard = self.contents.rankings[key], self.contents.standards.get(key)
+            evidence = evidence.without(ranking.removed) if key else evidence
+            self._scorers[key] = Scorer(ranking.model, evidence, standard)
+        return self._scorers[key]
 
     def save(self, path: str | Path) -> None:
         """Write the space to one file. A failure leaves an earlier file whole."""
@@ -274,18 +316,6 @@ class Space:
 
     def _repr_html_(self) -> str:
         return "".join(f"<p>{escape(line)}</p>" for line in repr(self).splitlines())
-
-    @cached_property
-    def _scorers(self) -> dict[str, Scorer]:
-        evidence = self.contents.evidence
-        return {
-            key: Scorer(
-                each.model,
-                evidence.without(each.removed) if key else evidence,
-                self.contents.standards.get(key),
-            )
-            for key, each in self.contents.rankings.items()
-        }
 
     def _compared(self, layer: str | None) -> Compared:
         gaps = partial(self.gaps, layer=layer)
@@ -314,8 +344,8 @@ class Space:
 def load_space(path: str | Path, *, mapped: bool = False) -> Space:
     """Open a file written by `Space.save` or `gpu-starplast build`.
 
-    `mapped` opens a large file faster, by leaving its arrays on disk. Nothing may then write into
-    the file while the space is in use.
+    `mapped` opens a large file faster, by reading each part only when it is first needed. If the
+    file is written over meanwhile, a question that needs a new part raises `InputError`.
     """
     return Space(*read_space(path, mapped=mapped))
 

@@ -37,7 +37,7 @@ def test_the_tutorial_runs_and_shows_what_it_says(tmp_path, monkeypatch):
 
     assert "8,140 genes, 9 layers" in runs["build"].stdout
     assert table("neighbours")["symbol_b"][0] == variables["nearest"]["symbol_b"][0] == "GRA23"
-    assert set(table("gaps")["kind"]) == {"inferred"}
+    assert set(table("gaps")["kind"]) == {"annotated", "inferred"}
     subunits = table("expand")["product"].str.upper().str.extract(r"(MCM\d)")[0]
     assert set(subunits[:4]) == {"MCM4", "MCM5", "MCM6", "MCM7"}
     calls = table("annotate")

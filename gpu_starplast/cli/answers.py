@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from gpu_starplast.cli.options import LayerName, Output, SpaceFile, Threads, open_space
+from gpu_starplast.cli.options import LayerName, Output, PairKind, SpaceFile, Threads, open_space
 from gpu_starplast.cli.output import check_not_input, check_output, emit, progress, say
 from gpu_starplast.errors import InputError
 
@@ -69,9 +69,10 @@ def export(
     genes: GeneFile = None,
     k: Annotated[int, Option("-k", help="Neighbours to take with each gene given.")] = 10,
     top: Annotated[int | None, Option(help="Only the most probable pairs.")] = None,
-    kind: Annotated[str | None, Option(help="Only measured or only inferred pairs.")] = None,
+    kind: PairKind = None,
     min_probability: Annotated[float, Option(help="Only pairs at least this probable.")] = 0.0,
     threads: Threads = None,
+    layer: LayerName = None,
 ) -> None:
     """Write the space, or the part around some genes, for Cytoscape and other tools."""
     from gpu_starplast.report.export import export_graph, graph_writers
@@ -84,6 +85,7 @@ def export(
         top=top,
         kind=kind,
         min_probability=min_probability,
+        layer=layer,
     )
     written = ", ".join(map(str, export_graph(graph, output)))
     say(f"Wrote {len(graph.genes):,} genes and {len(graph.pairs):,} pairs to {written}.")

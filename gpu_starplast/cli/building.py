@@ -95,10 +95,13 @@ def build(
     _show_grades(space.report.standards())
     if known and model == "logistic":
         say("No model was taught on --known, as --model logistic reads no standard.")
-    print_wrapped("The first gaps, probable pairs that no layer records:", sys.stdout)
-    emit(first := space.gaps(FIRST_GAPS))
-    if first.empty and search != "all":
-        say("There are none among the candidates. Build with --search all to find some.")
+    if space.has_skill():
+        print_wrapped("The first gaps, probable pairs that no measured layer records:", sys.stdout)
+        emit(first := space.gaps(FIRST_GAPS))
+        if first.empty and search != "all":
+            say("There are none among the candidates. Build with --search all to find some.")
+    else:
+        print_wrapped(space.gap_note(), sys.stdout)
     say(f"\nSaved to {output}." if output else "\nNot saved. Add -o my.space to query it later.")
 
 

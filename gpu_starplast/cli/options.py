@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option
 
 import gpu_starplast as gs
+from gpu_starplast.cli.output import say
 from gpu_starplast.settings import MODELS, SEARCHES
 
 if TYPE_CHECKING:
@@ -53,6 +54,10 @@ Output = Annotated[
 LayerName = Annotated[
     str | None, Option("--layer", help="Ask the model of this measured layer or standard.")
 ]
+RecordedIn = Annotated[
+    str | None, Option(metavar="LAYER", help="Rank only the partners that this layer records.")
+]
+PairKind = Annotated[str | None, Option(help="Only measured, annotated or inferred pairs.")]
 BackendName = Annotated[str, Option("--backend", help="auto, rapids, cupy or numpy.")]
 Scheduler = Annotated[
     str | None,
@@ -76,5 +81,8 @@ Fraction = Annotated[float, Option(help="The share of genes held out for the eva
 
 
 def open_space(path: Path) -> "Space":
-    """Mapped, since a command is soon done with the file."""
-    return gs.load_space(path, mapped=True)
+    """Reads only what the command goes on to use, and warns of a bad verdict."""
+    space = gs.load_space(path, mapped=True)
+    if not space.report.facts["sound"]:
+        say(f"Warning about {path}: {space.report.facts['verdict']}")
+    return space

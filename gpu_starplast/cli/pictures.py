@@ -7,19 +7,19 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import gpu_starplast as gs
-from gpu_starplast.cli.options import LayerName, SpaceFile, open_space
+from gpu_starplast.cli.options import LayerName, RecordedIn, SpaceFile, open_space
 from gpu_starplast.cli.output import say
-from gpu_starplast.report.captions import BARS, NEIGHBOURS
+from gpu_starplast.report.captions import BARS, NEIGHBOURS, PANELS, SOURCES_ALONE
 
 plot = Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
-    help="Draw a neighbourhood, a pair's evidence or the evaluation, as PNG, SVG or PDF.",
+    help="Draw a neighbourhood, a pair or the evaluation, as PNG, SVG or PDF.",
     epilog="To draw the self-test: gpu-starplast selftest DATASET -o selftest.png",
 )
 
 Picture = Annotated[Path, Option("--output", "-o", help="Write to a .png, .svg or .pdf.")]
-HiddenLayer = Annotated[str | None, Option("--layer", help="Only this held-out layer.")]
+HiddenLayer = Annotated[str | None, Option("--layer", help="Only this held-out layer or standard.")]
 Bars = Annotated[int, Option("--top", help="Sources to draw.")]
 
 
@@ -30,9 +30,11 @@ def neighbourhood(
     output: Picture,
     k: Annotated[int, Option("-k", help="Neighbours to draw.")] = NEIGHBOURS,
     layer: LayerName = None,
+    recorded_in: RecordedIn = None,
 ) -> None:
-    """A gene among its nearest genes: measured links solid, inferred ones dashed."""
-    _draw(output, lambda: gs.plot_neighbourhood(open_space(space), gene, k, layer=layer))
+    """A gene among its nearest genes, with a line for each layer that records a link."""
+    options = {"layer": layer, "recorded_in": recorded_in}
+    _draw(output, lambda: gs.plot_neighbourhood(open_space(space), gene, k, **options))
 
 
 @plot.command()
@@ -49,6 +51,23 @@ def evidence(
 
 
 @plot.command()
+def profiles(
+    space: SpaceFile,
+    gene_a: str,
+    gene_b: str,
+    output: Picture,
+    layer: LayerName = None,
+    top: Annotated[int, Option(help="Experiments to draw.")] = PANELS,
+    experiment: Annotated[
+        list[str] | None, Option(help="Draw this experiment instead. Repeatable.")
+    ] = None,
+) -> None:
+    """Two genes' measurements, in the experiments that matter most for the pair."""
+    options = {"layer": layer, "top": top, "experiments": experiment}
+    _draw(output, lambda: gs.plot_profiles(open_space(space), gene_a, gene_b, **options))
+
+
+@plot.command()
 def nulls(space: SpaceFile, output: Picture, layer: HiddenLayer = None) -> None:
     """Each model's AUROC against the three nulls, with intervals."""
     _draw(output, lambda: gs.plot_nulls(open_space(space), layer=layer))
@@ -58,18 +77,30 @@ def nulls(space: SpaceFile, output: Picture, layer: HiddenLayer = None) -> None:
 def layers(
     space: SpaceFile,
     output: Picture,
+    layer: HiddenLayer = None,
     integrated: Annotated[
         bool, Option("--integrated", help="The model for all layers, not each layer's own.")
     ] = False,
 ) -> None:
     """How well each held-out layer is found again, with intervals."""
-    _draw(output, lambda: gs.plot_layers(open_space(space), integrated=integrated))
+    _draw(output, lambda: gs.plot_layers(open_space(space), layer=layer, integrated=integrated))
 
 
 @plot.command()
-def reliability(space: SpaceFile, output: Picture) -> None:
+def standards(
+    space: SpaceFile,
+    output: Picture,
+    layer: Annotated[str | None, Option(help="Only this standard.")] = None,
+    top: Bars = SOURCES_ALONE,
+) -> None:
+    """How well the models, and the best sources alone, find held-out curated sets."""
+    _draw(output, lambda: gs.plot_standards(open_space(space), layer=layer, top=top))
+
+
+@plot.command()
+def reliability(space: SpaceFile, output: Picture, layer: LayerName = None) -> None:
     """The stated probability against the share of real links."""
-    _draw(output, lambda: gs.plot_reliability(open_space(space)))
+    _draw(output, lambda: gs.plot_reliability(open_space(space), layer=layer))
 
 
 @plot.command()

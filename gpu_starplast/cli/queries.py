@@ -8,14 +8,25 @@ from typer import Argument, Option
 
 import gpu_starplast as gs
 from gpu_starplast.cli.methods import write_methods
-from gpu_starplast.cli.options import LayerName, Output, SpaceFile, Threads, open_space
+from gpu_starplast.cli.options import (
+    LayerName,
+    Output,
+    PairKind,
+    RecordedIn,
+    SpaceFile,
+    Threads,
+    open_space,
+)
 from gpu_starplast.cli.output import check_output, emit, is_on_screen, say
 from gpu_starplast.errors import InputError
+from gpu_starplast.names import find_name
 from gpu_starplast.report.captions import PAGE_SUFFIXES
 from gpu_starplast.settings import PER_GENE, PER_MODULE
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from gpu_starplast.space import Space
 
 # Sources that `evidence` lists on a terminal, so that the largest do not scroll away.
 SHOWN_SOURCES = 12
@@ -24,28 +35,42 @@ SHOWN_SOURCES = 12
 def neighbours(
     space: SpaceFile,
     genes: Annotated[list[str], Argument(metavar="GENE...", help="Ids, symbols or aliases.")],
-    k: Annotated[int, Option("-k", help="Neighbours for each gene.")] = 10,
+    k: Annotated[
+        int | None, Option("-k", help="Neighbours for each gene: 10, or all with --recorded-in.")
+    ] = None,
     layer: LayerName = None,
+    recorded_in: RecordedIn = None,
     output: Output = None,
 ) -> None:
     """The genes nearest to each of these, and why."""
     loaded = open_space(space)
-    emit(loaded.neighbours(genes, k, layer=layer), output)
-    known = loaded.scorer(layer).evidence.known[loaded.genes.find_all(genes)]
-    if not known.all():
-        unknown = [gene for gene, has_data in zip(genes, known, strict=True) if not has_data]
-        say(f"No neighbours, for want of any edge or measurement: {', '.join(unknown)}.")
+    emit(found := loaded.neighbours(genes, k, layer=layer, recorded_in=recorded_in), output)
+    answered = loaded.genes.table["id"].iloc[loaded.genes.find_all(genes)].isin(found["gene_a"])
+    if k != 0 and not answered.all():
+        lack = f"an edge in {recorded_in}" if recorded_in else "any edge or measurement"
+        lone = [gene for gene, has_some in zip(genes, answered, strict=True) if not has_some]
+        say(f"No neighbours, for want of {lack}: {', '.join(lone)}.")
 
 
 def gaps(
     space: SpaceFile,
     top: Annotated[int, Option(help="Gaps to list.")] = 50,
     layer: LayerName = None,
+    kind: Annotated[
+        str | None,
+        Option(help="One kind: inferred leaves out pairs that share an annotation."),
+    ] = None,
+    unpublished: Annotated[
+        bool, Option("--unpublished", help="Leave out pairs that a literature layer records.")
+    ] = False,
     per_gene: Annotated[
         int | None, Option(help=f"Times a gene may be listed ({PER_GENE}). 0 lifts both caps.")
     ] = None,
     per_module: Annotated[
-        int | None, Option(help=f"Gaps listed from one module ({PER_MODULE}). 0 lifts the cap.")
+        int | None,
+        Option(
+            help=f"Gaps from one module ({PER_MODULE} and a fifth of the list). 0 lifts the cap."
+        ),
     ] = None,
     gene: Annotated[list[str] | None, Option(help="Only this gene's gaps. Repeatable.")] = None,
     genes: Annotated[Path | None, Option(help="Only the gaps of the genes in this file.")] = None,
@@ -58,16 +83,19 @@ def gaps(
     ] = False,
     output: Output = None,
 ) -> None:
-    """The most probable pairs that no layer records, or that one layer lacks."""
+    """The most probable pairs that no measured layer records, or that one layer lacks."""
     check_output(output, genes)
     loaded = open_space(space)
     if genes:
         from gpu_starplast.io.pairs import read_gene_list
 
         gene = [*(gene or ()), *read_gene_list(genes)]
+    has_skill = loaded.has_skill(layer)
     found = loaded.gaps(
-        top,
+        top if has_skill else 0,
         layer=layer,
+        kind=kind,
+        unpublished=unpublished,
         per_gene=per_gene,
         per_module=per_module,
         genes=gene,
@@ -76,35 +104,45 @@ def gaps(
         quiet_genes=quiet_genes,
     )
     emit(found, output)
+    _explain_other_layers(found, loaded, layer)
     is_filtered = bool(gene or label)
-    if len(found) < top:
+    if has_skill and len(found) < top:
         if loaded.report.facts["search"] != "all":
             advice = "Build with --search all for more."
         elif per_gene or per_module or (per_gene is None and not is_filtered):
             advice = "--per-gene 0 --per-module 0 lifts the caps."
         elif is_filtered and not layer:
-            advice = "A pair that any layer records is no gap; --layer asks what one layer lacks."
+            advice = "A measured pair is no gap; --layer asks what one layer lacks."
         else:
             advice = ""
         say(f"Found {len(found):,} of the {top:,} gaps asked for. {advice}".rstrip())
-    for row in loaded.report.hit_rates().itertuples() if layer else ():
-        if row.layer.casefold() == str(layer).casefold():
-            say(
-                f"Among held-out genes, {row.hits} of the first {row.top} on the default list were "
-                f"real {row.layer} edges, against {row.base_rate:.2%} of all pairs."
-            )
+    is_default = (kind, per_gene, per_module) == (None,) * 3 and not (
+        is_filtered or unpublished or quiet_genes
+    )
+    say(loaded.gap_note(layer))
+    if has_skill and not is_default and "chance" not in found:
+        say("Your options change the list, so its hit rate may differ.")
+
+
+def _explain_other_layers(gaps: "pd.DataFrame", space: "Space", layer: str | None) -> None:
+    if layer and (count := int((gaps["kind"] != "inferred").sum())):
+        say(
+            f"None of these pairs is in {find_name(layer, space.questions)}. The {count:,} called "
+            "measured or annotated are recorded by other layers, which measured_in names."
+        )
 
 
 def pairs(
     space: SpaceFile,
     top: Annotated[int | None, Option(help="Only the most probable.")] = None,
-    kind: Annotated[str | None, Option(help="measured or inferred.")] = None,
+    kind: PairKind = None,
+    layer: LayerName = None,
     output: Output = None,
     threads: Threads = None,
 ) -> None:
     """The stored pairs, most probable first."""
     check_output(output)
-    emit(open_space(space).to_frame(top, kind=kind), output)
+    emit(open_space(space).to_frame(top, kind=kind, layer=layer), output)
 
 
 def score(
@@ -130,6 +168,8 @@ def evidence(
     emit(_largest(found) if is_on_screen(output) else found, output)
     probability = loaded.edge_strength(gene_a, gene_b, layer=layer)
     say(f"The contributions sum to the logit of the probability, {probability:.4f}.")
+    if note := loaded.publication_note(gene_a, gene_b):
+        say(note)
 
 
 def _largest(evidence: "pd.DataFrame") -> "pd.DataFrame":
@@ -148,7 +188,7 @@ def report(
         str | None,
         Option(
             help="summary (the default), nulls, layers, weights, layer_weights, reliability, "
-            "hit_rates, standards or removed."
+            "layer_reliability, hit_rates, standards or removed."
         ),
     ] = None,
     output: Annotated[

@@ -18,7 +18,7 @@ NARROWEST = 16
 # A longer word may be folded: two such columns still leave 80 room for a probability and layers.
 LONGEST_WORD = 22
 # Sentences that stand under their row, across the whole width.
-UNDER_ROW = ("top_evidence", "neighbours", "listed_genes", "note", "detail")
+UNDER_ROW = ("top_evidence", "neighbours", "listed_genes", "note", "detail", "published")
 
 
 def print_table(frame: pd.DataFrame) -> str:
@@ -59,7 +59,7 @@ def print_table(frame: pd.DataFrame) -> str:
 
 
 def _compact(frame: pd.DataFrame) -> pd.DataFrame:
-    """Each gene's id, symbol and product in one cell, and `kind` within `measured_in`."""
+    """A gene's id, symbol and product in one cell; `kind` and `in_layer` in `measured_in`."""
     for gene, end in (("gene_a", "_a"), ("gene_b", "_b"), ("voter", ""), ("gene", "")):
         symbol, product = f"symbol{end}", f"product{end}"
         if {gene, symbol, product} <= set(frame):
@@ -67,7 +67,11 @@ def _compact(frame: pd.DataFrame) -> pd.DataFrame:
             frame = frame.assign(**{gene: named}).drop(columns=[symbol, product])
     if "measured_in" in frame:
         layers = frame["measured_in"].replace("", "(inferred)")
-        frame = frame.assign(measured_in=layers).drop(columns="kind")
+        layers = layers.mask(frame["kind"] == "annotated", layers + " (annotated)")
+        if "in_layer" in frame:
+            is_elsewhere = ~frame["in_layer"] & (frame["kind"] != "inferred")
+            layers = layers.mask(is_elsewhere, layers + "\n(not the layer asked)")
+        frame = frame.assign(measured_in=layers).drop(columns=["kind", "in_layer"], errors="ignore")
     return frame
 
 

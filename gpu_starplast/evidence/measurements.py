@@ -33,8 +33,8 @@ class RankTable:
     experiments: list[str]  # of each column
     ranks: Array  # float32 percentile minus 0.5, and 0 where missing
     measured: Array
-    # By column, the rank of a 0 that stands for "none", or else NaN. Old spaces lack these.
-    zero_ranks: Array | None = None
+    # By column, the rank of a 0 that stands for "none", or else NaN.
+    zero_ranks: Array
     # The values as given, in float32, a row a column. They stay on the host. Old spaces lack these.
     raw: np.ndarray | None = None
 
@@ -43,7 +43,6 @@ class RankTable:
 
     def lacks(self, genes: Array, columns: Array) -> Array:
         """A row a gene: whether it has none of what each of these columns counts."""
-        assert self.zero_ranks is not None
         cells = genes[:, None], columns
         return (self.ranks[cells] == self.zero_ranks[columns]) & self.measured[cells]
 

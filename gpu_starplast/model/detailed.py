@@ -46,6 +46,7 @@ class FoldFit:
     training_auroc: Auroc
     # The layer's calibrated scorer, and the same without the test edges. None in a second fold.
     scorers: tuple[Scorer, Scorer] | None
+    calibrated: Vector | None  # the latter's logits of the test pairs, on the former's scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +113,7 @@ class DetailedFits:
             [*self._notes(), *(note for lesson in lessons for note in lesson.notes)],
             {layer: self.fits[layer].integrated for layer in by_layer},
             [row for lesson in lessons for row in lesson.grades],
+            {name: fit.calibrated for name, fit in self.fits.items() if fit.calibrated is not None},
         )
 
     def _calibration(self) -> tuple[float, float]:
@@ -167,11 +169,13 @@ def _fit_fold(shared: SharedFoldInputs, fold: Fold) -> FoldFit:
         pairs = trainer.pairs(side)
         return Scored.sort(Pairs(backend.to_host(pairs.a), backend.to_host(pairs.b)), logits[side])
 
-    scorers = None
+    scorers, calibrated = None, None
     if fold.name == fold.layer:
         answering, tested = layer_scorers(trainer, result.models["detailed"])
-        scaling = platt(backend, *result.matched(backend.to_host(tested.logits(held_out.pairs))))
-        scorers = answering.with_model(answering.model.rescaled(*scaling)), tested
+        raw = backend.to_host(tested.logits(held_out.pairs))
+        intercept, slope = platt(backend, *result.matched(raw))
+        scorers = answering.with_model(answering.model.rescaled(intercept, slope)), tested
+        calibrated = intercept + slope * raw
     return FoldFit(
         result,
         Scorer(model, fold.evidence).with_model(model, *trainer.learned),
@@ -179,4 +183,5 @@ def _fit_fold(shared: SharedFoldInputs, fold: Fold) -> FoldFit:
         logits[MATCHED],
         Auroc.of(scored("edges"), scored("configuration"), fold.evidence.genes),
         scorers,
+        calibrated,
     )

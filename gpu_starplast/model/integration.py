@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gpu_starplast.evaluation.folds import Fold
+from gpu_starplast.evidence.terms.base import Vector
 from gpu_starplast.model.crossvalidation import FoldResult
 from gpu_starplast.model.model import Scorer
 
@@ -23,3 +24,5 @@ class Integration:
     # By layer: the default ranking as it would be without that layer, where it can be had.
     without: dict[str, Scorer] = field(default_factory=dict)
     grades: list[dict[str, Any]] = field(default_factory=list)  # against the standards
+    # By layer: its own model's calibrated logits of its fold's test pairs.
+    calibrated: dict[str, Vector] = field(default_factory=dict)

@@ -56,20 +56,26 @@ class LogisticFits:
                 Layers, borrowing(mean.coefficients(Layers), borrowers, lenders)
             )
 
+        without = {
+            fold.name: Scorer(combined(results[fold.name].models[ranking]), fold.evidence)
+            for fold in folds
+        }
+
         def test(fold: Fold) -> Vector:
-            result = results[fold.name]
-            scorer = Scorer(combined(result.models[ranking]), fold.evidence)
-            return backend.to_host(scorer.logits(result.held_out.pairs))
+            return backend.to_host(without[fold.name].logits(results[fold.name].held_out.pairs))
 
         raw = dict(zip(results, backend.map(test, folds), strict=True))
         sides = zip(*(results[name].matched(logits) for name, logits in raw.items()), strict=True)
         intercept, slope = platt(backend, *map(np.concatenate, sides))
+
+        calibrated: dict[str, Vector] = {}
 
         def finish(fold: Fold) -> Scorer:
             result = results[fold.name]
             logits = result.logits[INTEGRATED] = intercept + slope * raw[fold.name]
             result.figures[INTEGRATED] = measure(result.held_out, logits, everything.genes)
             scaling = platt(backend, *result.matched(result.logits[ranking]))
+            calibrated[fold.name] = scaling[0] + scaling[1] * result.logits[ranking]
             model = result.models[ranking].rescaled(*scaling)
             return Scorer(model, everything if fold.is_lone else fold.evidence)
 
@@ -88,6 +94,8 @@ class LogisticFits:
             },
             {"ranked_by": ranking} | gate.facts,
             _notes(integrated, borrowers),
+            without,
+            calibrated={layer: calibrated[layer] for layer in by_layer},
         )
 
     def _borrowers(self, ranking: str, effects: list[Vector]) -> Mask:

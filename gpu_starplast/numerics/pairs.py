@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from cpu_fallback.portable import LOW_HALF
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.ranges import tally
@@ -42,6 +44,23 @@ class Pairs:
     @staticmethod
     def join(xp: Any, parts: "list[Pairs]") -> "Pairs":
         return Pairs(xp.concatenate([p.a for p in parts]), xp.concatenate([p.b for p in parts]))
+
+
+def places_among(listed: Pairs, asked: Pairs) -> Array:
+    """The place of each `asked` pair among sorted pairs with the lower gene first, or -1.
+
+    On the host. Only pairs whose lower gene starts some listed pair are searched for.
+    """
+    places, asked = np.full(len(asked), -1), asked.ordered(np)
+    if not len(listed) or not len(asked):
+        return places
+    starts = np.zeros(max(listed.a[-1], asked.a.max()) + 1, dtype=bool)
+    starts[listed.a] = True
+    rows, keys = np.flatnonzero(starts[asked.a]), listed.keys()
+    wanted = asked[rows].keys()
+    found = np.searchsorted(keys[:-1], wanted)
+    places[rows] = np.where(keys[found] == wanted, found, -1)
+    return places
 
 
 def spans(items: int, step: int) -> list[slice]:

@@ -10,6 +10,7 @@ from gpu_starplast.backend.protocol import Backend
 from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.evidence.dense_layers import thin_dense_layers
 from gpu_starplast.evidence.evidence import gather_evidence
+from gpu_starplast.evidence.gap_rule import GapRule
 from gpu_starplast.evidence.low_coverage import quiet_genes
 from gpu_starplast.pipeline.hit_rates import measure_hit_rates
 from gpu_starplast.pipeline.preparation import (
@@ -112,9 +113,10 @@ def _build(
         with stage("calibrating"):
             integration = fits.integrate(data.standards)
         with stage("ranking pairs"):
-            rankings = rank_pairs(evidence, integration, candidates, settings, workers)
+            rule = GapRule.of(data)
+            rankings = rank_pairs(evidence, integration, candidates, rule, settings, workers)
             quiet = quiet_genes(backend, evidence.table) if search == "all" else None
-            hit_rates = measure_hit_rates(integration, quiet, settings.knn)
+            hit_rates = measure_hit_rates(integration, rule, quiet, settings.knn)
         with stage("reporting"):
             ranking = rankings[ALL_LAYERS]
             report = summarise(

@@ -1,5 +1,6 @@
 """How many of a layer's first gaps are real, measured on hidden edges at the real base rate."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,20 @@ import pandas as pd
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evaluation.metrics import TOP
+from gpu_starplast.evidence.gap_rule import GapRule
 from gpu_starplast.model.integration import Integration
-from gpu_starplast.model.model import Scorer
+from gpu_starplast.model.model import ALL_LAYERS, Scorer
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.search import best_partners
-from gpu_starplast.queries.shortlist import shortlist
-from gpu_starplast.settings import PER_GENE
+from gpu_starplast.queries.shortlist import Caps, shortlist
 
 COLUMNS = ("layer", "top", "hits", "hit_rate", "base_rate")
 DEFAULT_COLUMNS = ("default_top", "default_hits", "default_hit_rate")
 
 
-def measure_hit_rates(integration: Integration, quiet: Array | None, knn: int) -> pd.DataFrame:
+def measure_hit_rates(
+    integration: Integration, rule: GapRule, quiet: Array | None, knn: int
+) -> pd.DataFrame:
     """Gap lists among the held-out genes, with all the layer's edges among those genes hidden.
 
     One list is the layer's own, and one that of the default ranking without the layer. `quiet` is
@@ -30,12 +33,10 @@ def measure_hit_rates(integration: Integration, quiet: Array | None, knn: int) -
     loud = ~quiet
 
     def measure(fold: Fold) -> dict[str, Any]:
-        found = _hit_rate(fold, integration.tested[fold.layer], loud, knn)
+        found = _hit_rate(fold, integration.tested[fold.layer], fold.layer, rule, loud, knn)
         row = dict(zip(COLUMNS, (fold.layer, *found), strict=True))
         if default := integration.without.get(fold.layer):
-            found = _hit_rate(
-                fold, default, loud, knn, fold.evidence.network.recorded(fold.evidence.layers)
-            )
+            found = _hit_rate(fold, default, ALL_LAYERS, rule, loud, knn)
             row |= zip(DEFAULT_COLUMNS, found, strict=False)
         return row
 
@@ -44,8 +45,9 @@ def measure_hit_rates(integration: Integration, quiet: Array | None, knn: int) -
 
 
 def _hit_rate(
-    fold: Fold, scorer: Scorer, loud: Array, knn: int, hidden: Array | None = None
+    fold: Fold, scorer: Scorer, layer: str, rule: GapRule, loud: Array, knn: int
 ) -> tuple[int, int, float, float]:
+    """`layer` says whose list it is: the fold's layer's, or the default ranking's."""
     backend, network, xp = fold.evidence.backend, fold.evidence.network, fold.evidence.backend.xp
     eligible = xp.zeros(len(loud), dtype=bool)
     eligible[backend.to_device(fold.test.nulls.pool.genes)] = True
@@ -53,14 +55,15 @@ def _hit_rate(
     members = xp.flatnonzero(eligible).astype(np.int32)
     if len(members) < 2:
         return 0, 0, np.nan, np.nan
-    tiles = scorer.tiles(members, hidden)
+    tiles = scorer.tiles(members, None if layer else rule.known_edges(fold.evidence))
     keys = backend.distinct(tiles.genes_of(best_partners(tiles, knn)).ordered(xp).keys())
     if not len(keys):
         return 0, 0, np.nan, np.nan
     pairs = Pairs.from_keys(keys)
     is_edge = backend.to_host(fold.test.nulls.avoided[network.graph.edge_numbers(pairs)])
     logits = backend.to_host(scorer.logits(pairs))
-    listed = shortlist(Pairs.from_keys(backend.to_host(keys)), logits, TOP, PER_GENE, None)
+    caps = Caps(len(members), themes=partial(rule.themes, fold.evidence, layer))
+    listed = shortlist(Pairs.from_keys(backend.to_host(keys)), logits, TOP, caps)
     own = network.edges[network.members(fold.layer)]
     base_rate = int((eligible[own.a] & eligible[own.b]).sum()) / (
         len(members) * (len(members) - 1) / 2

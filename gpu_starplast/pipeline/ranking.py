@@ -8,6 +8,7 @@ from gpu_starplast.backend.protocol import Array, Workers, together
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.candidates import nearest_keys, strongest_keys
 from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.gap_rule import GapRule
 from gpu_starplast.model.detailed import DetailedFits
 from gpu_starplast.model.integration import Integration
 from gpu_starplast.model.logistic import LogisticFits
@@ -48,6 +49,7 @@ def rank_pairs(
     evidence: Evidence,
     integration: Integration,
     candidates: Array,
+    rule: GapRule,
     settings: Settings,
     workers: Workers,
 ) -> dict[str, Ranking]:
@@ -60,8 +62,10 @@ def rank_pairs(
             candidates if layer == ALL_LAYERS else xp.arange(0),
         )
         if settings.search == "all":
-            recorded = network.recorded(
-                [] if scorer.memberships else [layer] if layer else evidence.layers
+            recorded = (
+                network.recorded([] if scorer.memberships else [layer])
+                if layer
+                else rule.known_edges(evidence)
             )
             tiles = scorer.tiles(xp.flatnonzero(scorer.evidence.known).astype(np.int32), recorded)
             keys = backend.distinct(

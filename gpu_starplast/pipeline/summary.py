@@ -14,6 +14,7 @@ from gpu_starplast.evaluation.selftest import MARGIN
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.evidence.leak_detection import FOUND
+from gpu_starplast.evidence.terms.base import Vector
 from gpu_starplast.model.crossvalidation import MATCHED, FoldResult
 from gpu_starplast.model.grades import COLUMNS as GRADE_COLUMNS
 from gpu_starplast.model.integration import INTEGRATED, Integration
@@ -56,6 +57,7 @@ def summarise(
         "layers": pd.DataFrame(per_layer),
         **_weights(data, integration.scorers, sample),
         "reliability": _reliability(results),
+        "layer_reliability": _layer_reliability(integration),
         "hit_rates": hit_rates,
         "standards": pd.DataFrame(integration.grades, columns=list(GRADE_COLUMNS)),
         "removed": pd.DataFrame(removed, columns=["fold", "what", "name", "reason"]),
@@ -163,9 +165,19 @@ def _notes(folds: list[Fold], shortfalls: list[str], integration: Integration) -
 
 
 def _reliability(results: list[FoldResult]) -> pd.DataFrame:
+    models = results[0].logits
+    return _bins("model", {m: [each.matched(each.logits[m]) for each in results] for m in models})
+
+
+def _layer_reliability(integration: Integration) -> pd.DataFrame:
+    found = integration.calibrated.items()
+    return _bins("layer", {k: [integration.results[k].matched(logits)] for k, logits in found})
+
+
+def _bins(key: str, sides: dict[str, list[tuple[Vector, Vector]]]) -> pd.DataFrame:
+    """`sides` has, under each name, the logits of some folds' edges and non-pairs."""
     rows = []
-    for model in results[0].logits:
-        sides = zip(*(result.matched(result.logits[model]) for result in results), strict=True)
-        bins = reliability(*(np.sort(np.concatenate(side)) for side in sides))
-        rows += [(model, k, int(n), p, o) for k, (n, p, o) in enumerate(zip(*bins, strict=True), 1)]
-    return pd.DataFrame(rows, columns=["model", "bin", "pairs", "probability", "observed"])
+    for name, folds in sides.items():
+        bins = reliability(*(np.sort(np.concatenate(side)) for side in zip(*folds, strict=True)))
+        rows += [(name, k, int(n), p, o) for k, (n, p, o) in enumerate(zip(*bins, strict=True), 1)]
+    return pd.DataFrame(rows, columns=[key, "bin", "pairs", "probability", "observed"])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from cpu_fallback.portable import distinct
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError, StarplastError
@@ -16,14 +17,13 @@ from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.queries.neighbours import nearest_pairs
 from gpu_starplast.queries.pair_table import pair_table
+from gpu_starplast.queries.records import edges_of_kind, stored_among
 from gpu_starplast.queries.shortlist import best_first
 from gpu_starplast.storage.contents import ALL_LAYERS, Contents
 
 if TYPE_CHECKING:
     import networkx
     from scipy.sparse import csr_array
-
-EDGE_COLUMNS = ["gene_a", "gene_b", "probability", "kind", "measured_in", "top_evidence"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,7 @@ class GeneGraph:
     asked: Array
     pairs: Pairs
     logits: Array
+    layer: str = ALL_LAYERS  # the layer or standard whose model `scorer` is
 
     @cached_property
     def nodes(self) -> pd.DataFrame:
@@ -61,12 +62,17 @@ class GeneGraph:
 
     @cached_property
     def edges(self) -> pd.DataFrame:
-        return pair_table(self.contents, self.scorer, self.pairs, self.logits)[EDGE_COLUMNS]
+        """The pair table, less the symbols and products, which `nodes` has."""
+        return pair_table(
+            self.contents, self.scorer, self.pairs, self.logits, self.layer, with_names=False
+        )
 
-    @property
+    @cached_property
     def ends(self) -> Pairs:
         """For each edge, the rows of `nodes` that it joins."""
-        return Pairs(*(np.searchsorted(self.genes, end) for end in (self.pairs.a, self.pairs.b)))
+        rows = np.zeros(len(self.contents.genes), dtype=np.int32)
+        rows[self.genes] = np.arange(len(self.genes))
+        return Pairs(rows[self.pairs.a], rows[self.pairs.b])
 
     def to_networkx(self) -> "networkx.Graph":
         """Nodes are gene ids. `weight`, which networkx's algorithms read, is the probability."""
@@ -99,6 +105,7 @@ def choose_graph(
     contents: Contents,
     scorer: Scorer,
     genes: str | Iterable[str] | None,
+    layer: str,
     k: int,
     top: int | None,
     kind: str | None,
@@ -107,38 +114,77 @@ def choose_graph(
     """See `Space.graph`."""
     for name, value, holds, wanted in (
         ("top", top, top is None or top >= 0, "0 or more"),
-        ("kind", kind, kind in (None, "measured", "inferred"), "measured or inferred"),
         ("min_probability", min_probability, 0 <= min_probability <= 1, "from 0 to 1"),
     ):
         if not holds:
             raise InputError(f"{name} must be {wanted}, not {value!r}.")
-    stored = contents.rankings[ALL_LAYERS]
-    pairs, logits, measured = stored.pairs, stored.logits, stored.measured
     asked = np.zeros(0, dtype=np.int32)
-    if genes is not None:
+    if genes is None:
+        pairs, logits = stored_pairs(contents, scorer, layer, kind)
+    else:
         names = [genes] if isinstance(genes, str) else list(genes)
         asked = contents.genes.find_all(names)
-        pairs = _pairs_around(contents, asked, nearest_pairs(scorer, asked, k))
-        logits, measured = scorer.logits(pairs), contents.evidence.network.graph.contains(pairs)
-    kept = sigmoid(np, logits) >= min_probability
-    if kind is not None:
-        kept &= measured == (kind == "measured")
-    order = np.flatnonzero(kept)[best_first(pairs[kept], logits[kept], top)]
+        pairs = _pairs_around(contents, layer, asked, nearest_pairs(scorer, asked, k))
+        pairs = _of_kind(contents, pairs, kind)
+        logits = scorer.logits(pairs)
+    if min_probability:
+        kept = sigmoid(np, logits) >= min_probability
+        pairs, logits = pairs[kept], logits[kept]
+    order = best_first(pairs, logits, top)
     pairs, logits = pairs[order], logits[order]
     is_whole = genes is None and top is None and kind is None and not min_probability
     shown = (
         np.arange(len(contents.genes)) if is_whole else np.unique(np.r_[asked, pairs.a, pairs.b])
     )
-    return GeneGraph(contents, scorer, shown, asked, pairs, logits)
+    return GeneGraph(contents, scorer, shown, asked, pairs, logits, layer)
 
 
-def _pairs_around(contents: Contents, asked: Array, nearest: Pairs) -> Pairs:
+def stored_pairs(
+    contents: Contents, scorer: Scorer, layer: str, kind: str | None
+) -> tuple[Pairs, Array]:
+    """A model's stored pairs of one kind or of all, and their logits.
+
+    For a layer or a standard they are its own pairs and its stored gaps.
+    """
+    stored = contents.rankings[layer]
+    if layer:
+        if contents.record["settings"]["search"] != "all":
+            stored = contents.rankings[ALL_LAYERS]
+        own = _own_pairs(contents, scorer, layer)
+        pairs = _of_kind(contents, _united([stored.pairs, own]), kind)
+        return pairs, scorer.logits(pairs)
+    if kind is None:
+        return stored.pairs, stored.logits
+    kept = np.flatnonzero(stored_among(contents, stored, edges_of_kind(contents, kind)))
+    return stored.pairs[kept], stored.logits[kept]
+
+
+def _own_pairs(contents: Contents, scorer: Scorer, layer: str) -> Pairs:
+    network = contents.evidence.network
+    if not scorer.memberships:
+        return network.edges[network.members(layer)]
+    offsets, members, _ = scorer.memberships.small
+    sets = np.split(members, offsets[1:-1])
+    return Pairs.join(np, [Pairs(*each[np.array(np.triu_indices(len(each), 1))]) for each in sets])
+
+
+def _of_kind(contents: Contents, pairs: Pairs, kind: str | None) -> Pairs:
+    if kind is None:
+        return pairs
+    return pairs[edges_of_kind(contents, kind)[contents.evidence.network.graph.edge_numbers(pairs)]]
+
+
+def _united(parts: list[Pairs]) -> Pairs:
+    return Pairs.from_keys(distinct(np, Pairs.join(np, parts).ordered(np).keys()))
+
+
+def _pairs_around(contents: Contents, layer: str, asked: Array, nearest: Pairs) -> Pairs:
     """The `nearest` pairs, and each stored or recorded pair among their genes and the `asked`."""
     inside = np.zeros(len(contents.genes), dtype=bool)
     inside[asked] = inside[nearest.b] = True
-    listed = contents.rankings[ALL_LAYERS].pairs, contents.evidence.network.edges
+    listed = contents.rankings[layer].pairs, contents.evidence.network.edges
     among = [pairs[inside[pairs.a] & inside[pairs.b]] for pairs in listed]
-    return Pairs.from_keys(np.unique(Pairs.join(np, [nearest.ordered(np), *among]).keys()))
+    return _united([nearest, *among])
 
 
 def short_names(genes: Genes) -> Array:

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpu_starplast.backend.protocol import Array
-from gpu_starplast.evidence.network import Network
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs, spans
-from gpu_starplast.storage.contents import Contents
+from gpu_starplast.queries.records import kind_of, publishing_layers, recording_layers
+from gpu_starplast.storage.contents import ALL_LAYERS, Contents
 
 # Sources named in `top_evidence`.
 NAMED = 3
@@ -21,33 +21,50 @@ EXPLAINED = 2**12
 
 
 def score_table(contents: Contents, scorer: Scorer, pairs: Pairs, logits: Array) -> pd.DataFrame:
-    ids = contents.genes.table["id"].array
-    names, codes = _recorders(contents.evidence.network, pairs)
-    kinds = pd.Series(["measured" if name else "inferred" for name in names], dtype=str)
-    return pd.DataFrame(
-        {
-            "gene_a": ids.take(pairs.a),
-            "gene_b": ids.take(pairs.b),
-            "probability": sigmoid(np, logits),
-            **({} if (chance := scorer.chance(logits)) is None else {"chance": chance}),
-            "kind": kinds.array.take(codes),
-            "measured_in": pd.Series(names, dtype=str).array.take(codes),
-        }
-    )
-
-
-def pair_table(contents: Contents, scorer: Scorer, pairs: Pairs, logits: Array) -> pd.DataFrame:
-    genes, scores = contents.genes.table, score_table(contents, scorer, pairs, logits)
+    ids, records = contents.genes.table["id"].array, recording_layers(contents, pairs)
     columns = {
-        f"{shown}_{side}": genes[stored].array.take(numbers)
-        for side, numbers in (("a", pairs.a), ("b", pairs.b))
-        for shown, stored in (("gene", "id"), ("symbol", "symbol"), ("product", "description"))
+        "gene_a": ids.take(pairs.a),
+        "gene_b": ids.take(pairs.b),
+        "probability": sigmoid(np, logits),
+        "chance": scorer.chance(logits),
+        "kind": records.column(kind_of(contents, layers) for layers in records.lists),
+        "measured_in": records.column(),
+        "published": publishing_layers(contents, pairs).column() if contents.literature else None,
     }
-    columns |= {name: scores[name] for name in scores.columns[2:]}
+    return pd.DataFrame({name: each for name, each in columns.items() if each is not None})
+
+
+def pair_table(
+    contents: Contents,
+    scorer: Scorer,
+    pairs: Pairs,
+    logits: Array,
+    layer: str = ALL_LAYERS,
+    *,
+    with_names: bool = True,
+) -> pd.DataFrame:
+    """`layer` is the layer or standard whose model `scorer` is."""
+    genes, scores = contents.genes.table, score_table(contents, scorer, pairs, logits)
+    for place, end, numbers in ((2, "b", pairs.b), (1, "a", pairs.a)) * with_names:
+        scores.insert(place, f"product_{end}", genes["description"].array.take(numbers))
+        scores.insert(place, f"symbol_{end}", genes["symbol"].array.take(numbers))
     parts = [pairs[part] for part in spans(len(pairs), EXPLAINED)]
     reasons = scorer.evidence.backend.map(partial(_top_evidence, contents, scorer), parts)
-    texts = pa.chunked_array(reasons, pa.string()).to_pandas().astype(str)
-    return pd.DataFrame(columns | {"top_evidence": texts})
+    scores.insert(
+        list(scores).index("measured_in") + 1,
+        "top_evidence",
+        pa.chunked_array(reasons, pa.string()).to_pandas().astype(str),
+    )
+    if layer:
+        scores["in_layer"] = _in_layer(contents, scorer, pairs, layer)
+    return scores
+
+
+def _in_layer(contents: Contents, scorer: Scorer, pairs: Pairs, layer: str) -> Array:
+    if scorer.memberships:
+        return scorer.memberships.judge(pairs)[0]
+    network = contents.evidence.network
+    return network.strengths[network.layers.index(layer)][network.graph.edge_numbers(pairs)] > 0
 
 
 def _top_evidence(contents: Contents, scorer: Scorer, pairs: Pairs) -> pa.Array:
@@ -73,17 +90,3 @@ def largest_contributions(scorer: Scorer, pairs: Pairs, count: int) -> tuple[Arr
         sizes[rows, places[-1]] = -1
     chosen = np.column_stack(places)
     return chosen, np.take_along_axis(shares, chosen, axis=1)
-
-
-def _recorders(network: Network, pairs: Pairs) -> tuple[list[str], Array]:
-    """The distinct lists of recording layers, the empty one first, and each pair's place there."""
-    numbers = network.graph.edge_numbers(pairs)
-    recorded = np.flatnonzero(numbers >= 0)
-    lists: list[list[str]] = [[]]
-    found = np.zeros(len(recorded), dtype=np.int64)
-    for layer, strengths in zip(network.layers, network.strengths, strict=True):
-        found, seen = pd.factorize(2 * found + (strengths[numbers[recorded]] > 0))
-        lists = [lists[code // 2] + [layer] * (code % 2) for code in seen.tolist()]
-    codes = np.zeros(len(pairs), dtype=np.int64)
-    codes[recorded] = found + 1
-    return ["", *map(", ".join, lists)], codes

@@ -1,27 +1,51 @@
-"""From ranked gaps to a list for the bench, which no one gene or complex can fill."""
+"""From ranked gaps to a list for the bench, which no one gene, complex or theme can fill."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.numerics.pairs import Pairs, spans
-from gpu_starplast.settings import PER_MODULE
+from gpu_starplast.settings import PER_GENE, PER_MODULE
 
-# Without a limit, single linkage joins everything. This is about the size of the largest
+# Without a limit, single linkage joins everything. The upper one is about the size of the largest
 # complexes; in a small dataset, a module has at most a twentieth of the genes.
-MODULE_GENES, MODULE_SHARE = 100, 20
+FEWEST_GENES, MOST_GENES, GENE_SHARE = 10, 100, 20
+# The best pairs of a large complex seldom touch, so this many are linked before any is listed.
+LINKED_AHEAD = 200
+# By default a module may have one more gap for this many listed. Stricter caps cost many hits.
+MODULE_GROWTH = 5
+# The gaps that a theme may have at first, and one more for this many listed.
+PER_THEME, THEME_GROWTH = 3, 3
+# Logits that agree to this many decimals are tied.
+TIE_DIGITS = 10
 # Pairs turned into Python numbers at a time; a list is usually full within the first.
-CHUNK = 2048
+CHUNK = 1024
 # Sorting goes this many times deeper than reading, so that it is seldom done again.
 DEEPER = 8
 
 
+@dataclass(frozen=True, eq=False)
+class Caps:
+    """How often something may be listed. A cap of 0 is none."""
+
+    genes: int  # how many there are that may be listed
+    per_gene: int = PER_GENE
+    per_module: int | None = None  # by default it grows with the list
+    exempt: Collection[int] = ()  # genes without a cap
+    # Marks, with a row a pair, the themes to which each belongs. Their caps grow with the list.
+    themes: Callable[[Pairs], Array] | None = None
+
+
 def best_first(pairs: Pairs, logits: Array, top: int | None = None) -> Array:
     """The positions of the `top` best. Logits equal but for round-off go by gene id."""
-    falling, among = -logits.round(10), np.arange(len(logits))
-    if top is not None and 0 < top < len(logits):
-        among = np.flatnonzero(falling <= np.partition(falling, top - 1)[top - 1])
+    falling, among = -logits.round(TIE_DIGITS), np.arange(len(logits))
+    if top is not None and top < len(logits):
+        among = (
+            np.flatnonzero(falling <= np.partition(falling, top - 1)[top - 1]) if top else among[:0]
+        )
     order = among[np.argsort(falling[among])]
     # Ties are few, and sorting on two keys is several times slower than on one.
     equal = np.diff(falling[order]) == 0
@@ -30,79 +54,72 @@ def best_first(pairs: Pairs, logits: Array, top: int | None = None) -> Array:
     return order[:top]
 
 
-def shortlist(
-    pairs: Pairs,
-    logits: Array,
-    top: int,
-    per_gene: int,
-    per_module: int | None,
-    exempt: Collection[int] = (),
-) -> Array:
+def shortlist(pairs: Pairs, logits: Array, top: int, caps: Caps) -> Array:
     """The positions of the best `top` pairs within the caps, best first.
 
-    A cap of 0 is none, and the `exempt` genes have none. Without `per_module`, that cap is the
-    default one, doubled as often as it takes to fill the list.
+    No cap depends on `top`, so a longer list begins with the shorter one.
     """
-    if not len(pairs) or (not per_gene and per_module == 0):
+    if not len(pairs) or not top or (not caps.per_gene and caps.per_module == 0):
         return best_first(pairs, logits, top)
-    ranked = _Ranked(pairs, logits)
-    cap = max(PER_MODULE, top // MODULE_SHARE) if per_module is None else per_module
-    while True:
-        chosen, turned_away = _within_caps(ranked, top, per_gene or top, cap or top, exempt)
-        if len(chosen) == top or per_module is not None or not turned_away:
-            return np.array(chosen, dtype=np.int64)
-        cap *= 2
-
-
-def _within_caps(
-    ranked: "_Ranked", top: int, per_gene: int, per_module: int, exempt: Collection[int]
-) -> tuple[list[int], bool]:
-    """Also whether the cap on modules turned a pair away.
-
-    Modules grow by single linkage of all the pairs met so far, listed or not.
-    """
-    present = ranked.listings
-    largest = np.clip(np.count_nonzero(present) // MODULE_SHARE, PER_MODULE, MODULE_GENES).item()
-    module = list(range(len(present)))
-    members: dict[int, list[int]] = {}
-    of_gene, of_module = [0] * len(module), [0] * len(module)
-    chosen, turned_away = list[int](), False
-    for position, a, b in ranked:
+    modules = _Modules(min(max(caps.genes // GENE_SHARE, FEWEST_GENES), MOST_GENES))
+    ahead = pairs[best_first(pairs, logits, LINKED_AHEAD)]
+    for a, b in zip(ahead.a.tolist(), ahead.b.tolist(), strict=True):
+        modules.link(a, b)
+    of_gene, of_theme, chosen = Counter[int](), Counter[int](), list[int]()
+    for position, a, b, marks in _ranked(pairs, logits, caps):
+        homes = modules.link(a, b)
+        if caps.per_gene and max(of_gene[a], of_gene[b]) >= caps.per_gene:
+            continue
+        growing = PER_MODULE + len(chosen) // MODULE_GROWTH
+        per_module = growing if caps.per_module is None else caps.per_module
+        if per_module and any(home.listed >= per_module for home in homes):
+            continue
+        themes = [theme for theme, is_marked in enumerate(marks) if is_marked]
+        if any(of_theme[theme] >= PER_THEME + len(chosen) // THEME_GROWTH for theme in themes):
+            continue
+        of_gene.update(gene for gene in (a, b) if gene not in caps.exempt)
+        of_theme.update(themes)
+        for home in homes:
+            home.listed += 1
+        chosen.append(position)
         if len(chosen) == top:
             break
-        first, second = module[a], module[b]
-        if first != second:
-            kept, joining = members.setdefault(first, [a]), members.setdefault(second, [b])
-            if len(kept) + len(joining) <= largest:
-                for gene in joining:
-                    module[gene] = first
-                kept += members.pop(second)
-                of_module[first] += of_module[second]
-                second = first
-        if of_gene[a] >= per_gene or of_gene[b] >= per_gene:
-            continue
-        if of_module[first] >= per_module or of_module[second] >= per_module:
-            turned_away = True
-            continue
-        for gene in (a, b):
-            of_gene[gene] += gene not in exempt
-        for home in {first, second}:
-            of_module[home] += 1
-        chosen.append(position)
-    return chosen, turned_away
+    return np.array(chosen, dtype=np.int64)
 
 
-class _Ranked:
-    """Each pair's position and genes, best first. Only as many are sorted as are read."""
+@dataclass(eq=False)
+class _Module:
+    genes: list[int]
+    listed: int = 0
 
-    def __init__(self, pairs: Pairs, logits: Array) -> None:
-        self.listings = np.bincount(np.concatenate([pairs.a, pairs.b]))
-        self._pairs, self._logits, self._order = pairs, logits, np.arange(0)
 
-    def __iter__(self) -> Iterator[tuple[int, int, int]]:
-        for part in spans(len(self._pairs), CHUNK):
-            if len(self._order) < part.stop:
-                self._order = best_first(self._pairs, self._logits, DEEPER * part.stop)
-            positions = self._order[part]
-            pairs = self._pairs[positions]
-            yield from zip(positions.tolist(), pairs.a.tolist(), pairs.b.tolist(), strict=True)
+class _Modules:
+    """Single linkage of the pairs met so far, listed or not, up to the `largest` size."""
+
+    def __init__(self, largest: int) -> None:
+        self._largest, self._homes = largest, dict[int, _Module]()
+
+    def link(self, a: int, b: int) -> tuple[_Module, ...]:
+        """Gives the pair's module, or its two modules if they are too large to join."""
+        first = self._homes.get(a) or self._homes.setdefault(a, _Module([a]))
+        second = self._homes.get(b) or self._homes.setdefault(b, _Module([b]))
+        if first is not second:
+            if len(first.genes) + len(second.genes) > self._largest:
+                return first, second
+            self._homes.update(dict.fromkeys(second.genes, first))
+            first.genes += second.genes
+            first.listed += second.listed
+        return (first,)
+
+
+def _ranked(pairs: Pairs, logits: Array, caps: Caps) -> Iterator[tuple[int, int, int, list[bool]]]:
+    """Each pair's position, genes and themes, best first. Only as many are sorted as are read."""
+    order = np.arange(0)
+    for part in spans(len(pairs), CHUNK):
+        if len(order) < part.stop:
+            order = best_first(pairs, logits, DEEPER * part.stop)
+        some = pairs[order[part]]
+        marks = caps.themes(some) if caps.themes else np.zeros((len(some), 0))
+        yield from zip(
+            *(each.tolist() for each in (order[part], some.a, some.b, marks)), strict=True
+        )

@@ -3,11 +3,12 @@
 PAGE_SUFFIXES = (".html", ".htm")
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 # In a plot, by default: as many as are read at a glance.
-NEIGHBOURS, BARS = 16, 12
+NEIGHBOURS, BARS, PANELS, SOURCES_ALONE = 16, 12, 4, 6
 
 # Blue and orange stay apart for colour-blind readers; solid and dashed lines do so in print.
 COLOURS = {
     "measured": "#1f5fa8",
+    "annotated": "#5c6675",
     "inferred": "#d1660a",
     "raises": "#1b8a6b",
     "lowers": "#8f4a9c",
@@ -16,6 +17,11 @@ COLOURS = {
     "faint": "#a9b2bf",
     "rule": "#e2e6ec",
 }
+# For the lines of layers: after Paul Tol's palettes, with no orange, which means inferred.
+LAYER_COLOURS = (
+    *("#1f5fa8", "#44aa99", "#999933", "#88ccee", "#882255"),
+    *("#aa4499", "#332288", "#117733", "#cc3355", "#1c2430"),
+)
 
 # From the easiest to the hardest: a title, and what the held-out links are compared with.
 NULLS = {

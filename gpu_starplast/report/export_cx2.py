@@ -1,4 +1,4 @@
-"""CX2, the format of Cytoscape and NDEx, with a style that tells measured from inferred."""
+"""CX2, the format of Cytoscape and NDEx, with a style that tells the kinds of pair apart."""
 
 import json
 import re
@@ -15,8 +15,9 @@ from gpu_starplast.report import lines
 
 _TYPES = {"f": "double", "b": "boolean"}
 _ABOUT = (
-    "A gpu-starplast neighbour space. Solid edges are measured, dashed ones inferred. A "
-    "probability is against one degree-matched non-pair per edge, not an absolute chance."
+    "A gpu-starplast neighbour space. Solid edges are measured, dotted ones share only an "
+    "annotation, and dashed ones are inferred. A probability is against one degree-matched "
+    "non-pair per edge, not an absolute chance."
 )
 
 
@@ -89,7 +90,9 @@ def _style() -> dict[str, Any]:
             "NODE_BACKGROUND_COLOR": by("asked", "boolean", {True: "#F0E442"}),
         },
         "edgeMapping": {
-            "EDGE_LINE_STYLE": by("kind", "string", {"inferred": "dashed"}),
-            "EDGE_LINE_COLOR": by("kind", "string", {"inferred": "#D55E00"}),
+            "EDGE_LINE_STYLE": by("kind", "string", {"annotated": "dotted", "inferred": "dashed"}),
+            "EDGE_LINE_COLOR": by(
+                "kind", "string", {"annotated": "#777777", "inferred": "#D55E00"}
+            ),
         },
     }

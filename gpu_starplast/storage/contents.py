@@ -14,6 +14,7 @@ from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.evidence.evidence import Evidence
+from gpu_starplast.evidence.gap_rule import GapRule
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.evidence.low_coverage import quiet_genes
 from gpu_starplast.model.model import ALL_LAYERS as ALL_LAYERS
@@ -21,6 +22,7 @@ from gpu_starplast.model.model import Model
 from gpu_starplast.names import find_name
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.storage.literature import LiteratureLayer, literature_layers
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,9 @@ class Contents:
     record: dict[str, Any]  # version, backend, settings, checksums, seconds
     found_quiet: Array | None = None  # spares working `quiet` out again
     standards: dict[str, GeneSets] = field(default_factory=dict)
+    literature: dict[str, LiteratureLayer] = field(default_factory=dict)  # none in old spaces
+    # Whether the search counted annotated pairs as gaps, as that of old spaces did not.
+    searched_annotated: bool = True
 
     @staticmethod
     def of(
@@ -79,6 +84,7 @@ class Contents:
             record,
             quiet,
             data.standards,
+            literature_layers(data),
         )
 
     @lazy
@@ -87,6 +93,11 @@ class Contents:
         if self.found_quiet is not None:
             return self.found_quiet
         return quiet_genes(self.evidence.backend, self.evidence.table)
+
+    @lazy
+    def gap_rule(self) -> GapRule:
+        names = [name for name, source in self.sources.items() if source.kind == "annotation"]
+        return GapRule(names, self.genes.table["group"].to_numpy())
 
     def title(self, source: str) -> str:
         return title_of(self.sources, source)

@@ -1,7 +1,9 @@
 """The saved space. docs/saved-space.md describes the format; change both together."""
 
 import struct
-from dataclasses import asdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -14,7 +16,7 @@ from cpu_fallback.backend import NumpyBackend
 from gpu_starplast.dataset.edge_weights import EdgeWeights
 from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.dataset.genes import Genes
-from gpu_starplast.errors import InputError
+from gpu_starplast.errors import InputError, StarplastError
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.evidence.measurements import RankTable
@@ -26,8 +28,10 @@ from gpu_starplast.model.chance import Chance
 from gpu_starplast.model.model import Model
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.storage.archive import read_archive, read_head, write_archive
+from gpu_starplast.storage.archive import Archive, write_archive
 from gpu_starplast.storage.contents import Contents, Ranking, SourceInfo
+from gpu_starplast.storage.deferred import at_once, deferred
+from gpu_starplast.storage.literature import LiteratureLayer
 from gpu_starplast.storage.migrations import migrate
 from gpu_starplast.storage.report import Report
 
@@ -35,7 +39,7 @@ FORMAT, VERSION = "gpu-starplast space", 3
 
 # What zipfile, NumPy, Arrow and the code below raise on bytes that are not what was written.
 _DAMAGE = (
-    *(BadZipFile, EOFError, KeyError, MemoryError, NotImplementedError, OSError, RuntimeError),
+    *(BadZipFile, EOFError, KeyError, NotImplementedError, OSError, RuntimeError),
     *(SyntaxError, TokenError, TypeError, ValueError, struct.error),
 )
 
@@ -72,6 +76,11 @@ def write_space(path: str | Path, contents: Contents, report: Report) -> None:
         },
         "quiet": contents.quiet,
         "standards": [vars(sets) for sets in contents.standards.values()],
+        "literature": {
+            name: {"a": each.edges.a, "b": each.edges.b, "weights": vars(each.weights)}
+            for name, each in contents.literature.items()
+        },
+        "searched_annotated": contents.searched_annotated,
         "shared_labels": evidence.labels,
         "rankings": {key: _stored_ranking(each) for key, each in contents.rankings.items()},
         "report": {"facts": report.facts, "notes": report.notes, "tables": report.tables},
@@ -81,26 +90,42 @@ def write_space(path: str | Path, contents: Contents, report: Report) -> None:
 
 
 def read_space(path: str | Path, *, mapped: bool) -> tuple[Contents, Report]:
+    """With `mapped`, each part of the contents is read when it is first used."""
     if not Path(path).is_file():
         raise InputError(
             f"There is no space at {path}. Make one with: gpu-starplast build DATASET -o my.space"
         )
+    with _explaining_failures(path):
+        archive = Archive(Path(path))
+        stored = archive.document()
+        if stored["format"] != FORMAT:
+            raise BadZipFile("it holds something else")
+        if stored["format_version"] > VERSION:
+            raise InputError(
+                f"{path} was saved by a newer gpu-starplast (format {stored['format_version']}; "
+                f"this one reads up to {VERSION}). Upgrade to open it."
+            )
+        if not mapped:
+            stored = archive.read(stored)
+            archive.close()
+        stored = migrate(stored, archive.read)
+        contents = _Restorer(path, archive, deferred if mapped else at_once).contents(stored)
+        return contents, Report(**archive.read(stored["report"]))
+
+
+@contextmanager
+def _explaining_failures(path: str | Path) -> Iterator[None]:
     try:
-        with Path(path).open("rb") as file:
-            head = read_head(file)
-            if head["format"] != FORMAT:
-                raise BadZipFile("it holds something else")
-            if head["format_version"] <= VERSION:
-                return _restored(migrate(read_archive(file, mapped=mapped)))
+        yield
+    except StarplastError:
+        raise
     except PermissionError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except _DAMAGE as error:
-        message = f"{path} is damaged, or is not a saved space ({error}). Copy or build it again."
-        raise InputError(message) from error
-    raise InputError(
-        f"{path} was saved by a newer gpu-starplast (format {head['format_version']}; this one "
-        f"reads up to {VERSION}). Upgrade to open it."
-    )
+        raise InputError(
+            f"{path} is damaged, was written over while it was read, or is not a saved space "
+            f"({error}). Try again; if that fails, copy or build it again."
+        ) from error
 
 
 def _stored_ranking(ranking: Ranking) -> dict[str, Any]:
@@ -122,35 +147,84 @@ def _stored_ranking(ranking: Ranking) -> dict[str, Any]:
     }
 
 
-def _restored_ranking(stored: dict[str, Any]) -> Ranking:
+@dataclass(frozen=True)
+class _Restorer:
+    """Makes the contents from the document. Each field is a part of it, and a way to convert it."""
+
+    path: str | Path
+    archive: Archive
+    make: Callable[..., Any]  # `deferred` or `at_once`
+
+    def contents(self, stored: dict[str, Any]) -> Contents:
+        genes = Genes(*self.archive.read([stored[key] for key in ("genes", "aliases", "name")]))
+        rankings = {key: self._ranking(each) for key, each in stored["rankings"].items()}
+        evidence = self._evidence(stored)
+        return self.make(
+            Contents,
+            **self._plain(stored, "name", "record", "searched_annotated"),
+            genes=lambda: genes,
+            labels=self._loader(stored["labels"], lambda x: x.reindex(pd.RangeIndex(len(genes)))),
+            sources=self._loader(stored["sources"], _by_name(_source)),
+            evidence=lambda: evidence,
+            rankings=lambda: rankings,
+            found_quiet=self._loader(stored["quiet"]),
+            standards=self._loader(
+                stored["standards"], lambda each: {x["name"]: GeneSets(**x) for x in each}
+            ),
+            literature=self._loader(stored["literature"], _by_name(_literature_layer)),
+        )
+
+    def _evidence(self, stored: dict[str, Any]) -> Evidence:
+        layers = stored["network"]
+        network = self.make(
+            Network,
+            **self._plain(layers, "layers", "sizes", "strengths"),
+            edges=self._pairs(layers),
+            graph=self._loader(stored["graph"], lambda each: Graph(NumpyBackend(), **each)),
+            weights=self._loader(layers["weights"], _by_name(lambda each: EdgeWeights(**each))),
+        )
+        table = self.make(RankTable, **self._plain(stored["table"], *stored["table"]))
+        return Evidence(network, table, self.archive.read(stored["shared_labels"]))
+
+    def _ranking(self, stored: dict[str, Any]) -> Ranking:
+        return self.make(
+            Ranking,
+            **self._plain(stored, "logits", "measured"),
+            model=self._loader({k: stored[k] for k in ("intercept", "terms", "chance")}, _model),
+            removed=self._loader(stored["removed"], lambda each: tuple(Removal(**x) for x in each)),
+            pairs=self._pairs(stored),
+        )
+
+    def _pairs(self, stored: dict[str, Any]) -> Callable[[], Pairs]:
+        return self._loader([stored["a"], stored["b"]], lambda ends: Pairs(*ends))
+
+    def _plain(self, stored: dict[str, Any], *keys: str) -> dict[str, Callable[[], Any]]:
+        return {key: self._loader(stored[key]) for key in keys}
+
+    def _loader(self, part: Any, convert: Callable[[Any], Any] = lambda x: x) -> Callable[[], Any]:
+        def load() -> Any:
+            with _explaining_failures(self.path):
+                return None if part is None else convert(self.archive.read(part))
+
+        return load
+
+
+def _by_name(convert: Callable[[Any], Any]) -> Callable[[dict[str, Any]], dict[str, Any]]:
+    return lambda stored: {name: convert(each) for name, each in stored.items()}
+
+
+def _model(stored: dict[str, Any]) -> Model:
     terms = {
         name: Fitted(np.array(part["coefficients"], dtype=float), TERMS[name].load(part["state"]))
         for name, part in stored["terms"].items()
     }
-    model = Model(stored["intercept"], terms, stored["chance"] and Chance(**stored["chance"]))
-    removed = tuple(Removal(**removal) for removal in stored["removed"])
-    pairs = Pairs(stored["a"], stored["b"])
-    return Ranking(model, removed, pairs, stored["logits"], stored["measured"])
+    return Model(stored["intercept"], terms, stored["chance"] and Chance(**stored["chance"]))
 
 
-def _restored(stored: dict[str, Any]) -> tuple[Contents, Report]:
-    genes, layers = Genes(stored["genes"], stored["aliases"], stored["name"]), stored["network"]
-    edges, graph = Pairs(layers["a"], layers["b"]), Graph(NumpyBackend(), **stored["graph"])
-    weights = layers["weights"] and {k: EdgeWeights(**v) for k, v in layers["weights"].items()}
-    network = Network(layers["layers"], layers["sizes"], edges, graph, layers["strengths"], weights)
-    sources = {
-        name: SourceInfo(**each | {key: tuple(each[key]) for key in ("built_from", "columns")})
-        for name, each in stored["sources"].items()
-    }
-    contents = Contents(
-        stored["name"],
-        genes,
-        stored["labels"].reindex(pd.RangeIndex(len(genes))),
-        sources,
-        Evidence(network, RankTable(**stored["table"]), stored["shared_labels"]),
-        {key: _restored_ranking(each) for key, each in stored["rankings"].items()},
-        stored["record"],
-        stored["quiet"],
-        {sets["name"]: GeneSets(**sets) for sets in stored["standards"]},
-    )
-    return contents, Report(**stored["report"])
+def _source(stored: dict[str, Any]) -> SourceInfo:
+    lists: dict[str, Any] = {key: tuple(stored[key]) for key in ("built_from", "columns")}
+    return SourceInfo(**stored | lists)
+
+
+def _literature_layer(stored: dict[str, Any]) -> LiteratureLayer:
+    return LiteratureLayer(Pairs(stored["a"], stored["b"]), EdgeWeights(**stored["weights"]))

@@ -180,7 +180,9 @@ def test_the_interval_covers_the_spread_over_seeds_and_the_gaps_stay():
     ].std()
     listed = [pair_set(numbered(data, space.gaps(100))) for space in spaces]
     assert all(each == listed[0] for each in listed)
-    listed = [pair_set(numbered(data, space.gaps(100, layer="xlms"))) for space in spaces]
+    listed = [
+        pair_set(numbered(data, space.gaps(100, layer="xlms", per_module=0))) for space in spaces
+    ]
     assert min(len(each & listed[0]) for each in listed) >= 90
 
 

@@ -44,7 +44,9 @@ def test_shared_partners_are_named_with_the_layers_that_link_them(model):
     space, named = planted_space(model), 0
     for pair in best_pairs(space):
         a, b = map(IDS.index, pair)
-        for partner, text in re.findall(r"(\w+) \((.*?)\)", details(space, *pair)["shared_partners"]):
+        for partner, text in re.findall(
+            r"(\w+) \((.*?)\)", details(space, *pair)["shared_partners"]
+        ):
             sides = [side.split(" with ")[0].split(" + ") for side in text.split("; ")]
             for gene, layers in ((a, sides[0]), (b, sides[-1])):
                 assert layers == [k for k in sorted(EDGES) if records(k, gene, NUMBERS[partner])]
@@ -61,7 +63,9 @@ def test_short_paths_name_the_genes_where_the_walks_meet():
         a, b = map(IDS.index, pair)
         shares = dense[a] * dense[b] / (dense[a] @ dense[b])
         shares[[a, b]] = 0
-        gene, share = re.search(r"through (\w+) (\d+)%", details(space, *pair)["short_paths"]).groups()
+        gene, share = re.search(
+            r"through (\w+) (\d+)%", details(space, *pair)["short_paths"]
+        ).groups()
         assert (NUMBERS[gene], int(share)) == (shares.argmax(), round(100 * shares.max()))
 
 

@@ -11,14 +11,14 @@ from numpy.testing import assert_allclose
 
 import gpu_starplast as gs
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.queries.shortlist import best_first, shortlist
+from gpu_starplast.queries.shortlist import Caps, best_first, shortlist
 from gpu_starplast.settings import MODELS, PER_GENE, PER_MODULE
 from tests.support.organisms import (
     all_pairs,
     build,
     folds_of,
     named,
-    organism,
+    organism_space,
     planted,
     planted_space,
 )
@@ -31,6 +31,7 @@ IN_CLASS = IDS[planted().labels["compartment"] == "compartment 2"].tolist()
 @cache
 def every_gap(model, layer):
     scored = planted_space(model).score(named(planted(), all_pairs(400)), layer=layer)
+    # The one annotation is the orthogroup, which is the gene group too, and so gives no gaps.
     lacking = ~scored["measured_in"].str.contains(layer or ".")
     return scored[lacking].sort_values("probability", ascending=False, kind="stable")
 
@@ -106,13 +107,15 @@ def test_an_unknown_label_or_class_lists_the_known_ones(label):
         planted_space().gaps(label=label)
 
 
-@pytest.mark.parametrize(("per_module", "listed"), [(None, PER_MODULE), (20, 20), (0, 50)])
+@pytest.mark.parametrize(("per_module", "listed"), [(None, PER_MODULE + 1), (20, 20), (0, 50)])
 def test_a_module_is_capped_however_many_genes_it_has(per_module, listed):
     """All pairs of 60 genes come first, then 1,000 unrelated pairs."""
     unrelated = Pairs(*np.arange(100, 2100, dtype=np.int32).reshape(2, -1))
     ranked = Pairs.join(np, [all_pairs(60), unrelated])
     chosen = ranked[
-        shortlist(ranked, -np.arange(len(ranked), dtype=float), 50, PER_GENE, per_module)
+        shortlist(
+            ranked, -np.arange(len(ranked), dtype=float), 50, Caps(2100, PER_GENE, per_module)
+        )
     ]
     assert len(chosen) == 50
     assert (chosen.b < 60).sum() == listed
@@ -123,9 +126,9 @@ def test_a_module_is_capped_however_many_genes_it_has(per_module, listed):
 def test_sorting_only_as_deep_as_is_read_gives_the_same_list(per_module, monkeypatch):
     pairs, rng = all_pairs(200), np.random.default_rng(0)
     logits = rng.normal(size=len(pairs)).round(1) - pairs.a / 20
-    whole = shortlist(pairs, logits, 150, 2, per_module)
+    whole = shortlist(pairs, logits, 150, caps := Caps(200, 2, per_module))
     monkeypatch.setattr("gpu_starplast.queries.shortlist.CHUNK", 7)
-    assert shortlist(pairs, logits, 150, 2, per_module).tolist() == whole.tolist()
+    assert shortlist(pairs, logits, 150, caps).tolist() == whole.tolist()
     assert (np.diff(logits[whole]) <= 1e-9).all()
 
 
@@ -140,12 +143,17 @@ def test_best_first_is_a_plain_sort_with_ties_by_gene(genes, top):
     assert best_first(pairs, logits, top).tolist() == expected[:top]
 
 
-def test_ribosomes_do_not_fill_the_default_list_of_toxoplasma():
-    gaps = build(organism("toxoplasma")).gaps(200)
+@pytest.mark.parametrize("top", [50, 200])
+@pytest.mark.parametrize("layer", [None, "cotranslation", "complexes"])
+def test_neither_ribosomes_nor_paralogs_fill_a_list_of_toxoplasma(layer, top):
+    space = organism_space("toxoplasma")
+    gaps = space.gaps(top, layer=layer)
     ribosomal = [gaps[f"product_{side}"].str.contains("ribosomal protein") for side in "ab"]
-    assert len(gaps) == 200
-    assert set(gaps["kind"]) == {"inferred"}
-    assert (ribosomal[0] & ribosomal[1]).sum() <= 30
+    groups = [space.contents.gap_rule.groups[space.genes.find_all(gaps[f"gene_{x}"])] for x in "ab"]
+    assert len(gaps) == top
+    assert (ribosomal[0] & ribosomal[1]).mean() <= 0.25
+    assert (groups[0] == groups[1]).mean() <= 0.4
+    assert gaps["measured_in"].str.contains("domain").mean() <= 0.5
     assert max(listings(gaps).values()) <= PER_GENE
 
 

@@ -50,7 +50,9 @@ def test_a_pair_table_tells_measured_from_inferred(model):
     ]
     assert list(stored.columns[:10]) == PAIR_COLUMNS
     assert stored["measured_in"].tolist() == recorders
-    assert stored["kind"].tolist() == ["measured" if each else "inferred" for each in recorders]
+    kinds = {"": "inferred", "orthogroup": "annotated"}
+    assert stored["kind"].tolist() == [kinds.get(each, "measured") for each in recorders]
+    assert stored["kind"].nunique() == 3
     assert (stored["probability"].diff().dropna() < 1e-9).all()
     for kind, rows in stored.groupby("kind"):
         pd.testing.assert_frame_equal(space.to_frame(7, kind=kind), rows[:7].reset_index(drop=True))
@@ -85,7 +87,7 @@ def test_asking_for_nothing_gives_an_empty_table(model):
         (lambda space: space.neighbours("G00001"), "G00001"),
         (lambda space: space.neighbours("G000001", -1), "k must be"),
         (lambda space: space.gaps(layer="orthogroup"), "Choose from coexpression"),
-        (lambda space: space.to_frame(kind="both"), "measured or inferred"),
+        (lambda space: space.to_frame(kind="both"), "measured, annotated or inferred"),
         (lambda space: space.score([("G000001", "g000001")]), "two genes"),
         (lambda space: space.score([("G000001", "G000002", "G000003")]), "gene_a and gene_b"),
         (lambda space: space.report.table("null"), "Choose summary, nulls"),

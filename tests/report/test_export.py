@@ -61,7 +61,10 @@ def test_cx2_is_read_back_by_ndex2(space, tmp_path):
     assert_same_pairs(edges_of(graph, lambda node: graph.nodes[node]["name"]), space.to_frame())
     assert graph.nodes[0]["product"] == MARKUP
     style = network.get_visual_properties()["edgeMapping"]["EDGE_LINE_STYLE"]
-    assert style["definition"]["map"] == [{"v": "inferred", "vp": "dashed"}]
+    assert style["definition"]["map"] == [
+        {"v": "annotated", "vp": "dotted"},
+        {"v": "inferred", "vp": "dashed"},
+    ]
     aspects = {name: items for part in json.loads(path.read_text()) for name, items in part.items()}
     assert all(len(aspects[m["name"]]) == m["elementCount"] for m in aspects["metaData"])
 

@@ -20,7 +20,7 @@ def best_of_each_kind(space, count):
     """Slowly: every gene against every other."""
     ids = space.genes.table["id"]
     everything = space.score(permutations(ids, 2)).sort_values("probability", ascending=False)
-    best = everything.groupby(["gene_a", "kind"]).head(count)
+    best = everything.groupby(["gene_a", everything["kind"] == "inferred"]).head(count)
     return {frozenset(pair) for pair in zip(best["gene_a"], best["gene_b"], strict=True)}
 
 

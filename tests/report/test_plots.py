@@ -5,13 +5,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from typer.testing import CliRunner
 
 import gpu_starplast as gs
 from gpu_starplast.cli.app import app
 from gpu_starplast.evaluation.selftest import MARGIN
-from gpu_starplast.report.captions import COLOURS
+from gpu_starplast.report.captions import COLOURS, LAYER_COLOURS
 from tests.support.awkward_names import MATHS, awkward_space
+from tests.support.organisms import organism_space, planted, planted_space
 
 HUB = "G000007"
 SIGNATURES = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}
@@ -37,12 +39,17 @@ def svg_text(path):
 
 
 @pytest.mark.parametrize(("k", "layer"), [(1, None), (15, None), (8, "xlms")])
-def test_a_neighbourhood_has_a_spoke_of_the_right_kind_for_each(space, k, layer):
+def test_a_neighbourhood_has_a_line_for_each_layer_of_each_link(space, k, layer):
     axes = gs.plot_neighbourhood(space, "hub1", k, layer=layer).axes[0]
     spokes = [line for line in axes.lines if len(line.get_xdata()) == 2]
-    near = space.neighbours(HUB, k, layer=layer).sort_values("kind", ascending=False, kind="stable")
+    near = space.neighbours(HUB, k, layer=layer)
+    near = pd.concat(near[near["kind"] == kind] for kind in ("measured", "annotated", "inferred"))
+    colours = dict(zip(space.contents.evidence.layers, LAYER_COLOURS, strict=False))
+    looks = {name: (colour, name == "orthogroup") for name, colour in colours.items()}
+    looks[""] = COLOURS["inferred"], True
+    recorders = [sorted(each.split(", "), key="orthogroup".__eq__) for each in near["measured_in"]]
     assert [(line.get_color(), line.is_dashed()) for line in spokes] == [
-        (COLOURS[kind], kind == "inferred") for kind in near["kind"]
+        looks[name] for each in recorders for name in each
     ]
     names = [text.get_text().split()[0] for text in axes.texts[:-1:2]]
     assert names == near["symbol_b"].tolist()
@@ -54,6 +61,52 @@ def test_evidence_bars_add_up_to_the_logit(space, top):
     widths, expected = [bar.get_width() for bar in bars], space.evidence(HUB, "G000001")
     assert widths[:3] == pytest.approx(expected["contribution"][:3].tolist())
     assert 1 / (1 + np.exp(-sum(widths))) == pytest.approx(space.edge_strength(HUB, "G000001"))
+
+
+def test_a_shared_compartment_is_not_drawn_as_a_measurement():
+    axes = gs.plot_neighbourhood(organism_space("toxoplasma"), "MYR1").axes[0]
+    spokes = {(x.get_label(), x.is_dashed()) for x in axes.lines if len(x.get_xdata()) == 2}
+    assert ("annotated: shared compartment", True) in spokes
+    assert all(is_dashed != label.startswith("measured") for label, is_dashed in spokes)
+
+
+@pytest.mark.parametrize("model", ["detailed", "logistic"])
+def test_profiles_are_the_two_genes_values(model):
+    space, pair = planted_space(model), ["G000003", "G000009"]
+    values = planted().measurements.set_axis(planted().genes.table["id"]).loc[pair]
+    titles = {each.title: each for each in planted().experiments.values()}
+    panels = gs.plot_profiles(space, *pair, top=3).axes
+    shown = [titles[axes.get_title("left").split(" (")[0]] for axes in panels]
+    for axes, experiment in zip(panels, shown, strict=True):
+        drawn = [line.get_ydata() for line in axes.lines]
+        np.testing.assert_array_equal(drawn, values[list(experiment.columns)])
+    weightiest = [x for x in space.evidence(*pair)["source"] if x in planted().experiments]
+    assert weightiest[:3] in ([], [each.name for each in shown])
+    (axes,) = gs.plot_profiles(space, *pair, experiments="FITNESS_1").axes
+    assert axes.get_title("left").startswith("fitness screen 1")
+
+
+def test_the_standards_plot_draws_the_grades():
+    space = organism_space("toxoplasma")
+    rows = space.report.standards().query("standard == 'processes'").head(5)
+    precisions, aurocs = gs.plot_standards(space, layer="Processes", top=3).axes
+    assert [bar.get_width() for bar in precisions.patches] == rows["average_precision"].tolist()
+    assert aurocs.collections[1].get_offsets()[:, 0].tolist() == rows["auroc"].tolist()
+
+
+@pytest.mark.parametrize("layer", ["XLMS", "Complexes"])
+@pytest.mark.parametrize(
+    ("name", "genes"),
+    [
+        ("neighbourhood", ["MCM2"]),
+        *((name, ["MCM2", "MCM3"]) for name in ("evidence", "profiles")),
+        *((name, []) for name in ("nulls", "layers", "reliability", "weights")),
+    ],
+)
+def test_every_plot_takes_a_layer_or_a_standard(name, genes, layer):
+    figure = getattr(gs, f"plot_{name}")(organism_space("toxoplasma"), *genes, layer=layer)
+    words = " ".join(text.get_text() for text in figure.findobj(Text))
+    assert {"XLMS": "crosslinks", "Complexes": "complexes"}[layer] in words
 
 
 def test_the_evaluation_plots_draw_the_report(space):
@@ -96,6 +149,7 @@ def test_the_self_test_shows_each_null_and_survives_an_inconclusive_layer():
     [
         (["neighbourhood", "G000002", "-k", "30"], MATHS),
         (["evidence", HUB, "G000002", "--layer", "xlms"], "HUB1 and $a_$"),
+        (["profiles", HUB, "G000002", "--top", "20"], MATHS),
         (["weights"], MATHS),
         (["layers"], "$_$ <i>xlms"),
         (["nulls", "--layer", "xlms"], "$_$ <i>xlms"),
@@ -138,6 +192,8 @@ def test_what_cannot_be_drawn_is_refused(space, tmp_path):
         (lambda: gs.plot_neighbourhood(space, "HUB2"), "Did you mean"),
         (lambda: gs.plot_evidence(space, HUB, "hub1"), "twice"),
         (lambda: gs.plot_nulls(space, layer="absent"), "Choose from"),
+        (lambda: gs.plot_standards(space), "--known"),
+        (lambda: gs.plot_profiles(space, HUB, "G000001", experiments="absent"), "Those here are"),
         (lambda: gs.plot_selftest(space.report.frame()), "hidden_edge_test"),
         (lambda: gs.save_plot(gs.plot_reliability(space), tmp_path / "a.bmp"), r"\.png, \.svg"),
     ):

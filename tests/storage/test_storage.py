@@ -2,12 +2,15 @@
 
 import errno
 import json
+import pickle
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gpu_starplast as gs
+from gpu_starplast.storage.archive import Archive
 from tests.support.organisms import (
     MODES,
     assert_same_answers,
@@ -56,11 +59,37 @@ def test_an_open_space_outlives_a_file_that_is_written_over(small, saved):
     assert_same_answers(small, loaded, tolerance=0)
 
 
-def test_arrays_are_used_where_they_lie_and_the_file_stays_an_ordinary_zip(saved):
-    network = gs.load_space(saved, mapped=True).contents.evidence.network
-    for array in (network.strengths, network.graph.offsets, network.edges.a):
-        assert not array.flags.owndata
-        assert array.ctypes.data % 64 == 0
+@pytest.mark.parametrize("left", [0, 0.5, 1])
+def test_a_mapped_space_that_is_written_over_says_so_and_keeps_what_it_has_read(small, saved, left):
+    loaded, gene = gs.load_space(saved, mapped=True), "G000001"
+    loaded.neighbours(gene)
+    saved.write_bytes(bytes(int(left * saved.stat().st_size)))
+    pd.testing.assert_frame_equal(loaded.neighbours(gene), small.neighbours(gene))
+    with pytest.raises(gs.InputError, match="written over while it was read"):
+        loaded.to_frame()
+
+
+def test_a_mapped_space_outlives_a_save_onto_its_file_and_can_be_pickled(small, saved):
+    loaded = gs.load_space(saved, mapped=True)
+    planted_space().save(saved)
+    assert_same_answers(small, pickle.loads(pickle.dumps(loaded)), tolerance=0)
+
+
+@pytest.mark.parametrize("has_preadv", [True, False])
+def test_a_query_reads_only_what_it_needs_and_each_part_once(has_preadv, tmp_path, monkeypatch):
+    planted_space().save(path := tmp_path / "my.space")
+    read, real = [], Archive._bytes
+    monkeypatch.setattr(Archive, "_bytes", lambda self, x: read.append(x) or real(self, x))
+    if not has_preadv:
+        monkeypatch.delattr("os.preadv", raising=False)
+    gs.load_space(path, mapped=True).neighbours("G000001")
+    with zipfile.ZipFile(path) as archive:
+        assert sum(archive.getinfo(name).file_size for name in read) < path.stat().st_size / 2
+    assert len(read) == len(set(read))
+
+
+def test_the_file_stays_an_ordinary_zip(small, saved):
+    network = small.contents.evidence.network
     with zipfile.ZipFile(saved) as archive:
         assert archive.testzip() is None
         name = json.loads(archive.read("space.json"))["network"]["a"]["\0member"]

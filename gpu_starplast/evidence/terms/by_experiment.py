@@ -100,8 +100,9 @@ class ExperimentTerm(Term):
             else:
                 details.append("neither gene was measured")
         if len(self._absence_columns):
+            none = "the lowest value, or none," if table.raw is None else "none (0)"
             lacked = listing((table.columns[each] for each in weightiest(absent)), len(absent))
-            details.append(f"both have none (0) in {lacked}" if lacked else "nothing both lack")
+            details.append(f"both have {none} in {lacked}" if lacked else "nothing both lack")
         return details
 
     def weights(self, coefficients: Vector, sample: Pairs) -> Vector:
@@ -115,8 +116,6 @@ class ExperimentTerm(Term):
     @lazy
     def _absence_columns(self) -> Array:
         zero_ranks = self.evidence.table.zero_ranks
-        if zero_ranks is None:
-            return np.zeros(0, dtype=np.int64)
         has_zeros = np.isfinite(self.backend.to_host(zero_ranks)) & self.evidence.readable
         return self.backend.to_device(np.flatnonzero(has_zeros))
 

@@ -80,7 +80,8 @@ def _genes(space: Space) -> dict[str, Any]:
 
 
 def _gaps(space: Space, layer: str | None) -> dict[str, Any]:
-    default = Request(GAPS, per_gene=None, per_module=None, named=None, within=False, quiet=False)
+    top = GAPS if space.has_skill(layer) else 0
+    default = Request(top, per_gene=None, per_module=None, named=None, within=False, quiet=False)
     pairs, logits = choose_gaps(space.contents, space.scorer(layer), layer or ALL_LAYERS, default)
     return explain(space, pairs, logits, layer) | {"layer": layer or ""}
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.selftest import MARGIN
+from gpu_starplast.names import find_name
 from gpu_starplast.report import captions
 from gpu_starplast.report.captions import COLOURS, RANKING_MODEL
 from gpu_starplast.report.plots.canvas import (
@@ -23,6 +24,8 @@ from gpu_starplast.report.plots.canvas import (
     short,
     start,
 )
+from gpu_starplast.report.plots.labels import by_model, model_name
+from gpu_starplast.report.plots.standards import plot_chance, plot_standards
 from gpu_starplast.space import Space
 from gpu_starplast.storage.contents import choose_layer
 
@@ -31,7 +34,12 @@ BINS = 20
 
 
 def plot_nulls(space: Space, *, layer: str | None = None) -> Figure:
-    """Each model's AUROC against the three nulls, pooled or for one held-out `layer`."""
+    """Each model's AUROC against the three nulls, pooled or for one held-out `layer`.
+
+    A standard is tested against its own other pairs, so for one this is `plot_standards`.
+    """
+    if layer and find_name(layer, space.standards):
+        return plot_standards(space, layer=layer)
     table, hidden = space.report.frame(), "links"
     if layer is not None:
         table = space.report.per_layer()
@@ -53,12 +61,17 @@ def plot_nulls(space: Space, *, layer: str | None = None) -> Figure:
     )
 
 
-def plot_layers(space: Space, *, integrated: bool = False) -> Figure:
+def plot_layers(space: Space, *, layer: str | None = None, integrated: bool = False) -> Figure:
     """How well each held-out layer is found again: all its links, and those only it records.
 
     By each layer's own model, which ranks its gaps; or with `integrated`, by the one for all.
+    `layer` keeps one; for a standard this is `plot_standards`.
     """
+    if layer and find_name(layer, space.standards):
+        return plot_standards(space, layer=layer)
     table = space.report.per_layer()
+    if layer:
+        table = table[table["layer"] == choose_layer(layer, table["layer"].unique())]
     table = table[
         table["model"] == (RANKING_MODEL if integrated else space.report.facts["ranked_by"])
     ]
@@ -66,7 +79,7 @@ def plot_layers(space: Space, *, integrated: bool = False) -> Figure:
     for axes, rows in _panels(figure, table):
         _draw_intervals(axes, rows, "auroc", first=-0.16, color=COLOURS["ink"])
         _draw_intervals(axes, rows, "gap_auroc", first=0.16, color=COLOURS["muted"], mfc="white")
-        name_rows(axes, [short(space.contents.title(layer), 36) for layer in rows["layer"]])
+        name_rows(axes, [short(space.contents.title(each), 36) for each in rows["layer"]])
     return finish(
         figure,
         f"Each layer, hidden and found by {'the integrated' if integrated else 'its own'} model",
@@ -75,10 +88,18 @@ def plot_layers(space: Space, *, integrated: bool = False) -> Figure:
     )
 
 
-def plot_reliability(space: Space) -> Figure:
+def plot_reliability(space: Space, *, layer: str | None = None) -> Figure:
     """The stated probability against the share of real links, on held-out pairs."""
-    bins = space.report.reliability()
-    bins = bins[bins["model"] == RANKING_MODEL]
+    if layer is None:
+        bins = space.report.reliability()
+        bins = bins[bins["model"] == RANKING_MODEL]
+    elif (layer := choose_layer(layer, space.questions)) in space.standards:
+        return plot_chance(space, layer)
+    elif "layer_reliability" in space.report.tables:
+        bins = space.report.table("layer_reliability")
+        bins = bins[bins["layer"] == layer]
+    else:
+        raise InputError("This space holds the reliability of the default model only. Build again.")
     figure = start(4.9, 4.6)
     axes = add_axes(figure)
     axes.plot([0, 1], [0, 1], linestyle="dashed", linewidth=1, color=COLOURS["faint"])
@@ -87,7 +108,7 @@ def plot_reliability(space: Space) -> Figure:
     axes.grid(color=COLOURS["rule"])
     return finish(
         figure,
-        f"Reliability on {bins['pairs'].sum():,} held-out pairs",
+        f"Reliability on {bins['pairs'].sum():,} held-out pairs{by_model(space, layer)}",
         "Half of the pairs are real links. Points on the diagonal mean that the probabilities are "
         "right; points below it, that they promise too much.",
     )
@@ -103,7 +124,7 @@ def plot_weights(space: Space, *, layer: str | None = None, top: int = captions.
     names = [short(space.contents.title(source), 48) for source in shown["source"]]
     draw_bars(axes, names, shown["weight"].tolist())
     axes.set_xlabel("Spread of its contribution to the log-odds")
-    model = f"the model of {short(space.contents.title(layer), 40)}" if layer else "the model"
+    model = model_name(space, layer) if layer else "the model"
     return finish(
         figure,
         f"What {model} listens to: {len(shown)} of {len(weights)} sources",
