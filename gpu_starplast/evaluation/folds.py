@@ -48,6 +48,7 @@ class Fold:
     training: EdgeSplit
     test: EdgeSplit
     whole: EdgeSplit  # for a last fit, which is never tested
+    groups: np.ndarray  # of each gene
     held: np.ndarray  # marks the held-out genes
     held_out_edges: Array  # the numbers of all the layer's edges among them
     seed: Stream  # shared by all folds
@@ -95,7 +96,13 @@ def hold_out_groups(groups: np.ndarray, fraction: float, stream: Stream) -> np.n
 
 
 def make_fold(
-    evidence: Evidence, layer: str, held: np.ndarray, seed: Stream, *, is_second: bool = False
+    evidence: Evidence,
+    layer: str,
+    groups: np.ndarray,
+    held: np.ndarray,
+    seed: Stream,
+    *,
+    is_second: bool = False,
 ) -> Fold:
     """Training edges have neither end `held`, test edges both. `evidence` lacks the layer.
 
@@ -130,6 +137,7 @@ def make_fold(
         side(stream.named("training"), in_training, MAX_TRAINING_EDGES, ~held),
         side(stream.named("test"), in_test, MAX_TEST_EDGES, held),
         side(Stream.fixed(xp, "whole", name), in_whole, MAX_WHOLE_EDGES, np.ones_like(held)),
+        groups,
         held,
         members[in_test],
         seed,
@@ -138,7 +146,7 @@ def make_fold(
 
 def from_own_edges(fold: Fold) -> Fold:
     """A second fold for the layer, which predicts it from its own other edges too."""
-    second = make_fold(fold.evidence, fold.layer, fold.held, fold.seed, is_second=True)
+    second = make_fold(fold.evidence, fold.layer, fold.groups, fold.held, fold.seed, is_second=True)
     return replace(second, is_computed=fold.is_computed, still_leaks=fold.still_leaks)
 
 

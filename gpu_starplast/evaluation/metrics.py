@@ -1,6 +1,6 @@
 """How well scores tell held-out edges from a null. Test sets are small, so this is host code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +45,8 @@ class Auroc:
     value: float
     by_gene: Vector
     by_pair: float  # the variance if pairs were independent
+    # How many of the edges each gene has, where a pooled figure should allow for their varying.
+    degrees: Vector | None = None
 
     @staticmethod
     def of(positives: Scored, negatives: Scored, genes: int) -> "Auroc":
@@ -72,12 +74,13 @@ class Auroc:
         shares = [(part.edges / edges, part) for part in parts if part.edges]
         if not shares:
             return parts[0]
-        return Auroc(
-            edges,
-            sum(share * part.value for share, part in shares),
-            np.sum([share * part.by_gene for share, part in shares], axis=0),
-            sum(share**2 * part.by_pair for share, part in shares),
-        )
+        value = sum(share * part.value for share, part in shares)
+        by_gene = np.sum([share * part.by_gene for share, part in shares], axis=0)
+        for _, part in shares:
+            # Holding out a hub of an easy layer gives that layer more edges, and raises the mean.
+            if part.degrees is not None:
+                by_gene += (part.value - value) * part.degrees / edges
+        return Auroc(edges, value, by_gene, sum(share**2 * part.by_pair for share, part in shares))
 
     @property
     def standard_error(self) -> float:
@@ -126,23 +129,38 @@ class Figures:
         }
 
 
-def measure(held_out: HeldOut, logits: Vector, genes: int) -> dict[str, Figures]:
-    """The figures against each null, from the logits of all test pairs."""
+def measure(
+    held_out: HeldOut, logits: Vector, genes: int, groups: np.ndarray | None = None
+) -> dict[str, Figures]:
+    """The figures against each null, from the logits of all test pairs.
+
+    Given each gene's group, intervals allow for all that differs between splits: that groups are
+    held out whole, and how many test edges each layer has.
+    """
+    pairs = held_out.host_pairs
+    pairs = pairs if groups is None else Pairs(groups[pairs.a], groups[pairs.b])
+
+    def auroc(positives: Scored, negatives: Scored) -> Auroc:
+        found = Auroc.of(positives, negatives, genes)
+        return (
+            found if groups is None else replace(found, degrees=positives.pairs.degrees(np, genes))
+        )
+
     every, gaps = (
-        {name: Scored.sort(held_out.host_pairs[part], logits[part]) for name, part in parts.items()}
+        {name: Scored.sort(pairs[part], logits[part]) for name, part in parts.items()}
         for parts in (held_out.parts, held_out.gap_parts)
     )
     edges, figures = every[EDGES], {}
     for null in NULLS:
         others = every[null]
         errors = np.r_[1 - edges.probabilities, others.probabilities]
-        pairs, stated, observed = reliability(edges.logits, others.logits)
+        counts, stated, observed = reliability(edges.logits, others.logits)
         figures[null] = Figures(
-            Auroc.of(edges, others, genes),
-            Auroc.of(gaps[EDGES], gaps[null], genes),
+            auroc(edges, others),
+            auroc(gaps[EDGES], gaps[null]),
             precision_at_top(edges.logits, others.logits),
             errors @ errors / len(errors),
-            np.abs(stated - observed) @ pairs / pairs.sum(),
+            np.abs(stated - observed) @ counts / counts.sum(),
         )
     return figures
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+import numpy as np
+
 from cpu_fallback.threads import thread_map
 from gpu_starplast.backend.protocol import Workers
 from gpu_starplast.evaluation.folds import Fold
@@ -48,8 +50,15 @@ def map_folds(
     return {fold.name: found[fold] for fold in folds}
 
 
-def fit_and_test(trainer: FoldTrainer, held_out: HeldOut, names: tuple[str, ...]) -> FoldResult:
+def fit_and_test(
+    trainer: FoldTrainer,
+    held_out: HeldOut,
+    names: tuple[str, ...],
+    groups: np.ndarray | None = None,
+) -> FoldResult:
     models = {name: trainer.fit(name) for name in names}
     logits = {name: trainer.logits(model, "test") for name, model in models.items()}
-    measured = thread_map(partial(measure, held_out, genes=trainer.evidence.genes), logits.values())
+    measured = thread_map(
+        partial(measure, held_out, genes=trainer.evidence.genes, groups=groups), logits.values()
+    )
     return FoldResult(held_out, models, logits, dict(zip(logits, measured, strict=True)))

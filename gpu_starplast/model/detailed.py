@@ -91,7 +91,9 @@ class DetailedFits:
 
         def calibrate(result: FoldResult) -> None:
             logits = result.logits[INTEGRATED] = intercept + slope * result.logits[INTEGRATED]
-            result.figures[INTEGRATED] = measure(result.held_out, logits, everything.genes)
+            result.figures[INTEGRATED] = measure(
+                result.held_out, logits, everything.genes, self.folds[0].groups
+            )
 
         everything.backend.map(calibrate, results.values())
         model = default_model(self.training).rescaled(intercept, slope)
@@ -161,7 +163,10 @@ def _vouching(folds: list[Fold]) -> list[Fold]:
 def _fit_fold(shared: SharedFoldInputs, fold: Fold) -> FoldFit:
     held_out, backend = draw_held_out(fold), fold.evidence.backend
     trainer = FoldTrainer(fold, shared, fold.training, held_out.pairs, FEW_EDGES)
-    result, model = fit_and_test(trainer, held_out, REPORTED["detailed"]), default_model(trainer)
+    result, model = (
+        fit_and_test(trainer, held_out, REPORTED["detailed"], fold.groups),
+        default_model(trainer),
+    )
     result.logits[INTEGRATED] = trainer.logits(model, "test")
     logits = {side: trainer.logits(model, side) for side in ("edges", MATCHED, "configuration")}
 

@@ -44,17 +44,20 @@ def make_folds(
 ) -> list[Fold]:
     """One fold a layer. All hold out the same genes, so none trains on another's test."""
     stream = Stream(evidence.backend.xp, str(settings.seed))
-    held = hold_out_groups(data.genes.table["group"].to_numpy(np.int64), settings.fraction, stream)
+    groups = data.genes.table["group"].to_numpy(np.int64)
+    held = hold_out_groups(groups, settings.fraction, stream)
     patterns = row_patterns(evidence.backend, evidence.table)
 
     def fold(layer: str) -> Fold:
         declared = evidence.without(guard.closure(data, layer))
         if not len(evidence.network.members(layer)):
-            return make_fold(declared, layer, held, stream)
+            return make_fold(declared, layer, groups, held, stream)
         triangles = Triangles.of(evidence.network, layer, stream.named("restating", layer))
         found, still_leaks = find_leaks(declared, patterns, layer, triangles)
         removals = [*declared.removed, *found, *guard.built_on(data, found)]
-        made = make_fold(evidence.without(guard.distinct_removals(removals)), layer, held, stream)
+        made = make_fold(
+            evidence.without(guard.distinct_removals(removals)), layer, groups, held, stream
+        )
         computed = is_computed(evidence, triangles, ~made.evidence.readable)
         return replace(made, is_computed=computed, still_leaks=still_leaks)
 
