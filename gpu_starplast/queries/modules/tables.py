@@ -145,9 +145,14 @@ def _evidence(contents: Contents, scorer: Scorer, pairs: Pairs, modules: Array) 
 def _listed(values: Array, names: list[str], form: str, between: str, most: int) -> pd.Series:
     """For each row, the names of its `most` largest positive values, each with its value."""
     places = np.argsort(-values, axis=1, kind="stable")[:, :most]
-    rows = zip(places.tolist(), np.take_along_axis(values, places, axis=1).tolist(), strict=True)
-    texts = [
-        between.join(form.format(names[k], x) for k, x in zip(*row, strict=True) if x > 0)
-        for row in rows
-    ]
+    texts = np.full(len(values), "", dtype=object)
+    for rank, place in enumerate(places.T):
+        column = values[np.arange(len(values)), place]
+        rows = np.flatnonzero(column > 0)
+        # Many rows share an entry, so each distinct one is formatted once.
+        sizes, codes = np.unique(column[rows], return_inverse=True)
+        entries, codes = np.unique(codes * len(names) + place[rows], return_inverse=True)
+        lead, parts = between if rank else "", zip(*np.divmod(entries, len(names)), strict=True)
+        shown = [lead + form.format(names[name], sizes[size]) for size, name in parts]
+        texts[rows] += np.array(shown, dtype=object)[codes]
     return pd.Series(texts, dtype=str)
