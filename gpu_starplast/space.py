@@ -231,7 +231,7 @@ class Space:
     def expand(
         self, genes: str | Iterable[str], top: int = 50, *, layer: str | None = None
     ) -> Expansion:
-        """Likely further members of a list, with a leave-one-out test of that list."""
+        """Likely further members of a list, by sources weighed for it, and a leave-one-out test."""
         _require_count("top", top)
         names = [genes] if isinstance(genes, str) else genes
         return expand(self.contents, self.scorer(layer), names, top)

@@ -21,7 +21,8 @@ def expand(
     genes: GeneFile = None,
     top: Annotated[int, Option(help="Candidates to list.")] = 50,
     table: Annotated[
-        Literal["candidates", "members", "unused", "summary"], Option(help="The table to give.")
+        Literal["candidates", "members", "sources", "unused", "summary"],
+        Option(help="The table to give."),
     ] = "candidates",
     layer: LayerName = None,
     output: Output = None,

@@ -14,7 +14,15 @@ import gpu_starplast as gs
 from gpu_starplast.cli.app import app
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.queries.modules.linkage import average_linkage
-from tests.support.organisms import MODES, all_pairs, build, logit, organism_space, planted_space
+from tests.support.organisms import (
+    MODES,
+    all_pairs,
+    build,
+    logit,
+    organism_space,
+    planted,
+    planted_space,
+)
 
 
 def groups_of(labels, names=None):
@@ -102,6 +110,11 @@ def test_the_calibration_does_not_move_the_modules(space, found, intercept, slop
     pd.testing.assert_frame_equal(moved.members[columns], found.members[columns])
 
 
+def test_every_backend_gives_the_same_modules(found, device_backend):
+    members = build(planted(), backend=device_backend).modules().members
+    pd.testing.assert_frame_equal(members, found.members, rtol=0, atol=1e-9)
+
+
 def test_a_higher_resolution_gives_smaller_modules(space):
     sizes = [space.modules(resolution=r).modules["size"].mean() for r in (0.1, 0.5, 1, 3, 10)]
     assert sizes == sorted(set(sizes), reverse=True)
@@ -159,6 +172,10 @@ def test_toxoplasma_has_its_proteasome_and_its_mcm_helicase():
     helicase = found.of("MCM2").members
     assert helicase["product"].str.contains("MCM", case=False).sum() == len(helicase) == 6
     assert helicase["known_set"].iloc[0].startswith("MCM complex")
+    space = organism_space("toxoplasma")
+    taught = space.modules("complexes").of("MCM2")
+    chances = space.score(combinations(taught.members["gene"], 2), layer="complexes")["chance"]
+    assert taught.modules["chance"].item() == pytest.approx(chances.mean())
 
 
 def test_the_command_writes_tables_gene_sets_and_graphs(space, found, tmp_path):
