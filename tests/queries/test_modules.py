@@ -135,7 +135,7 @@ def test_a_modules_figures_are_those_of_its_pairs(space, layer):
     np.testing.assert_allclose(logit(members["probability"]), own)
     assert own == sorted(own, reverse=True) and module["module"] == f"M-{members['gene'].iloc[0]}"
     counts = pairs["measured_in"].str.split(", ").explode().value_counts().drop("", errors="ignore")
-    assert set(module["measured_pairs"].split(", ")) == {f"{k} {n}" for k, n in counts.items()}
+    assert set(module["recorded_pairs"].split(", ")) == {f"{k} {n}" for k, n in counts.items()}
     evidence = pd.concat(space.evidence(*p, layer=layer) for p in combinations(members["gene"], 2))
     means = evidence.groupby("title")["contribution"].mean().drop("intercept")
     assert module["top_evidence"].startswith(f"{means.idxmax()} {means.max():+.2f}")

@@ -8,23 +8,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpu_fallback.portable import distinct, stable_order
+from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranges import expand
 from gpu_starplast.numerics.streams import Stream
+from gpu_starplast.queries.graphs import stored_pairs
 from gpu_starplast.queries.modules.linkage import average_linkage
-from gpu_starplast.storage.contents import ALL_LAYERS, Contents
+from gpu_starplast.storage.contents import Contents
 
 # The least mean similarity between the parts of a module, of an assembly and of a coarse group.
-MODULE, ASSEMBLY, GROUP = 0.84, 0.58, 0.35
+MODULE, ASSEMBLY, GROUP = 0.85, 0.58, 0.35
 # Where merges below the assemblies' level are rarer than this share of those just above it, the
 # assemblies stand apart from each other. They are then the modules.
 SEPARATE = 0.2
 # No gene can be closest to all the others of a large complex. So from this size on, an assembly is
 # one module if its parts are nearly as close to each other as they are within.
-LARGE, SEAMLESS = 30, 0.88
+LARGE, SEAMLESS = 28, 0.88
 # Bounds the pairs that are scored for each gene. It is twice the size of a ribosome.
 LARGEST_GROUP = 160
 # Random pairs whose median logit stands for a typical pair.
@@ -69,7 +70,7 @@ class Cut:
 
 def coarse_groups(contents: Contents, scorer: Scorer, key: str, resolution: float) -> CoarseGroups:
     """`key` names the ranking of `scorer`."""
-    genes, (pairs, logits) = len(contents.genes), _candidates(contents, scorer, key)
+    genes, (pairs, logits) = len(contents.genes), stored_pairs(contents, scorer, key, None)
     typical = _typical_logit(scorer)
     first, second = _two_best(pairs, np.maximum(logits - typical, 0), genes)
     rank = min(max(int(TOP_SHARE * scorer.evidence.known.sum()), TOP_GENES), genes)
@@ -116,16 +117,6 @@ def _pairs_within(genes: Array, labels: Array) -> Pairs:
     genes, labels, following = genes[order], labels[order], np.arange(1, len(genes) + 1)
     first, second = expand(np, following, np.searchsorted(labels, labels, "right") - following)
     return Pairs(genes[first], genes[second])
-
-
-def _candidates(contents: Contents, scorer: Scorer, key: str) -> tuple[Pairs, Array]:
-    """The stored pairs. Only the default ranking stores recorded ones, so others borrow its own."""
-    own, default = contents.rankings[key], contents.rankings[ALL_LAYERS]
-    if own is default:
-        return own.pairs, own.logits
-    pairs = Pairs.from_keys(distinct(np, np.r_[own.pairs.keys(), default.pairs.keys()]))
-    pairs = pairs[scorer.evidence.known[pairs.a] & scorer.evidence.known[pairs.b]]
-    return pairs, scorer.logits(pairs)
 
 
 def _typical_logit(scorer: Scorer) -> float:

@@ -64,7 +64,14 @@ class Modules:
         order, asked = best_first(pairs, logits), np.arange(0) if self.asked is None else self.asked
         genes, columns = rows.index.to_numpy(), rows[NODE_COLUMNS]
         return ModuleGraph(
-            self.contents, self.scorer, genes, asked, pairs[order], logits[order], columns=columns
+            self.contents,
+            self.scorer,
+            genes,
+            asked,
+            pairs[order],
+            logits[order],
+            self.key,
+            columns=columns,
         )
 
     def __repr__(self) -> str:

@@ -58,7 +58,7 @@ def member_table(contents: Contents, scorer: Scorer, cut: Cut, known: KnownSets)
             "standard": standards.array.take(modules),
             "known_members": shared[modules],
             "known_size": np.r_[known.sizes, 0][best][modules],
-            "measured_pairs": _measured_pairs(contents, cut.pairs, of_pairs).array.take(modules),
+            "recorded_pairs": _recorded_pairs(contents, cut.pairs, of_pairs).array.take(modules),
             "top_evidence": _evidence(contents, scorer, cut.pairs, of_pairs).array.take(modules),
         }
     )
@@ -123,7 +123,7 @@ def _best_known_sets(
     return best, shared, np.isin(genes, in_best)
 
 
-def _measured_pairs(contents: Contents, pairs: Pairs, modules: Array) -> pd.Series:
+def _recorded_pairs(contents: Contents, pairs: Pairs, modules: Array) -> pd.Series:
     """For each module, how many of its pairs each layer records: "xlms 12, coexpression 3"."""
     network, count = contents.evidence.network, modules.max(initial=-1) + 1
     edges = network.graph.edge_numbers(pairs)
