@@ -2,10 +2,11 @@
 
     python -m bench                                  the default parts, on every backend here
     python -m bench builds --sizes large --backends cupy
-    python -m bench all --peer PYTHON --data FOLDER  every part
+    python -m bench all --peer PYTHON --data FOLDER --curated FOLDER
 
 Times are medians of warm runs. `first` is the first call in a process, imports included, and
-compilation too if the caches are empty and `install` has not run.
+compilation too if the caches are empty and `install` has not run. `+pandas` is what a command takes
+beyond importing pandas.
 """
 
 import argparse
@@ -18,15 +19,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from bench.parts import ORGANISMS, PLANTED, Bench
+from bench.parts import ORGANISMS, PLANTED, REAL, Bench
 from bench.processes import Failed, Figures, call
 
-PARTS = ("install", "builds", "selftest", "rates", "commands", "proxies", "quality")
+PARTS = ("install", "builds", "selftest", "rates", "commands", "counts", "proxies", "quality")
 DEFAULT_PARTS = PARTS[:4]
 # The figures that have a column, with its heading and decimals.
 COLUMNS = {
     "seconds": ("seconds", 3),
     "first_call_seconds": ("first", 2),
+    "over_pandas": ("+pandas", 2),
     "host_mb": ("host MB", 0),
     "device_mb": ("GPU MB", 0),
     "times_peer": ("x peer", 1),
@@ -78,10 +80,21 @@ def _parse() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("parts", nargs="*", default=DEFAULT_PARTS, help=f"all, or by default {DEFAULT_PARTS}")
-    add("--sizes", nargs="+", choices=[*ORGANISMS, *PLANTED], help="for builds and commands")
+    add(
+        "--sizes",
+        nargs="+",
+        choices=[*ORGANISMS, *REAL, *PLANTED],
+        help="for builds, commands and counts",
+    )
     add("--backends", nargs="+", help="by default, all that work here")
     add("--peer", metavar="PYTHON", help="an interpreter that has starplast 0.45.0")
     add("--data", metavar="FOLDER", type=Path, help="holds the folders tudataset and yeast")
+    add(
+        "--curated",
+        metavar="FOLDER",
+        type=Path,
+        help="holds the datasets human, yeast and ecoli, and standards/ORGANISM-complexes.gmt",
+    )
     add("--repeats", type=int, default=5, help="warm runs at most; long ones get fewer")
     add("--seed", type=int, default=secrets.randbelow(10**6), help="by default a fresh one")
     add("--commit", help="to record, in a copy that git does not know")
@@ -92,8 +105,13 @@ def _parse() -> argparse.Namespace:
     options.parts = PARTS if "all" in options.parts else options.parts
     if not options.output.parent.is_dir():
         parser.error(f"the folder {options.output.parent} does not exist")
+    if not options.curated and (real := set(options.sizes or ()) & set(REAL)):
+        parser.error(f"{', '.join(sorted(real))} needs --curated FOLDER")
+    if options.curated and not (options.curated / "standards").is_dir():
+        parser.error(f"{options.curated} has no folder standards")
     # Children start in the project's folder, so paths must not be relative to this one.
     options.data = options.data and options.data.resolve()
+    options.curated = options.curated and options.curated.resolve()
     if options.peer:
         found = shutil.which(options.peer) or parser.error(f"cannot run {options.peer}")
         options.peer = str(Path(found).absolute())
@@ -105,6 +123,13 @@ def _parse() -> argparse.Namespace:
 def _line(row: Figures) -> str:
     line = f"{row['dataset']:12}{row['engine']:10}{row['name']:25}"
     rest = {key: value for key, value in row.items() if key not in (*COLUMNS, *ONLY_IN_JSON)}
+    if "total" in row:  # counts
+        parts = (
+            row["stages"]
+            | {"total": row["total"]}
+            | {f"most {k}": v for k, v in row["most"].items()}
+        )
+        return "\n".join([line, *(f"{'':14}{k:22}{_listed(v)}" for k, v in parts.items() if v)])
     if "seconds" not in row:
         return line + _listed(rest)
     for key, (_, decimals) in COLUMNS.items():

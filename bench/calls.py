@@ -1,21 +1,23 @@
 """Our Python calls, each timed in the process that `processes.call` gives it."""
 
 import sys
+import tempfile
 import time
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import gpu_starplast as gs
 from bench.processes import Figures, first_and_warm
+from bench.queries import QUERIES, Asked, Opened
 
 
-def build(dataset: str, backend: str, options: dict[str, str], repeats: int) -> Figures:
+def build(
+    dataset: str, backend: str, known: list[str], options: dict[str, str], repeats: int
+) -> Figures:
     """Load and build. The first call also imports the libraries and starts the device."""
 
     def work() -> Figures:
         start = time.perf_counter()
-        data = gs.load_dataset(dataset, backend=backend)
+        data = gs.load_dataset(dataset, known=known, backend=backend)
         loading = time.perf_counter() - start
         space = gs.build(data, backend=backend, **options)
         return {"stages": {"loading": loading} | space.contents.record["seconds"]}
@@ -31,29 +33,39 @@ def selftest(dataset: str, backend: str, options: dict[str, Any], repeats: int) 
     return first_and_warm(work, repeats) | _device_peak()
 
 
-def check(dataset: str, backend: str, repeats: int) -> Figures:
-    return first_and_warm(lambda: gs.load_dataset(dataset, backend=backend).overview(), repeats)
+def check(dataset: str, backend: str, known: list[str], repeats: int) -> Figures:
+    def work() -> Any:
+        return gs.load_dataset(dataset, known=known, backend=backend).overview()
+
+    return first_and_warm(work, repeats)
 
 
-def query(name: str, file: str, asked: dict[str, Any], repeats: int) -> Figures:
+def sweep(dataset: str, backend: str, seeds: list[int], repeats: int) -> Figures:
+    def work() -> Any:
+        with tempfile.TemporaryDirectory() as folder:
+            return gs.sweep(dataset, folder, seeds=seeds, backend=backend)
+
+    return first_and_warm(work, repeats)
+
+
+def query(name: str, file: str, choices: list[Any], repeats: int) -> Figures:
     """A question to a space that is already open."""
     import pandas as pd
 
-    space, genes, folder = gs.load_space(file), asked["genes"], Path(file).parent
-    pairs = pd.read_parquet(asked["pairs"]) if name == "score" else None
-    questions: dict[str, Callable[[], Any]] = {
-        "neighbours": lambda: space.neighbours(genes[0]),
-        "evidence": lambda: space.evidence(*genes[:2]),
-        "gaps": space.gaps,
-        "pairs": space.to_frame,
-        "score": lambda: space.score(pairs),
-        "report": space.report.summary,
-        "page": lambda: gs.write_page(space, folder / "page.html"),
-        "expand": lambda: space.expand(genes),
-        "annotate": lambda: space.annotate(asked["label"]),
-        "export": lambda: gs.export_graph(space.graph(), folder / "space.graphml"),
-    }
-    return first_and_warm(questions[name], repeats)
+    space, asked = gs.load_space(file), Asked(*choices)
+    opened = Opened(
+        pd.read_parquet(asked.pairs) if name == "score" else None,
+        gs.load_space(asked.other) if name == "compare" else None,
+    )
+    return first_and_warm(lambda: QUERIES[name].python(space, asked, opened), repeats)
+
+
+def neighbourhood_proxies(dataset: str, backend: str, choice: dict, repeats: int) -> Figures:
+    def work() -> Any:
+        collection = gs.gene_neighbourhoods(gs.load_dataset(dataset), **choice)
+        return gs.compare_proxies(collection, backend=backend).table
+
+    return first_and_warm(work, repeats)
 
 
 def proxies(folder: str | None, backend: str) -> Figures:

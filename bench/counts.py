@@ -1,4 +1,4 @@
-"""Launches and transfers of a build, counted over the tests' stand-ins. It needs no GPU."""
+"""Launches and transfers of the default build, counted over the tests' stand-ins."""
 
 from collections import Counter
 from contextlib import ExitStack
@@ -12,15 +12,15 @@ from tests.support.device_counts import KINDS, counting
 MOST_FREQUENT = 8
 
 
-def build(dataset: str, backend: str, options: dict[str, str]) -> Figures:
+def build(dataset: str, backend: str, known: list[str]) -> Figures:
     """Counts by stage, and for each kind the functions that ask most often."""
-    data, stages = gs.load_dataset(dataset, backend="numpy"), {}
+    data, stages = gs.load_dataset(dataset, known=known, backend="numpy"), {}
     with ExitStack() as counters:
 
         def begin(stage: str) -> None:
             stages[stage] = counters.enter_context(counting())
 
-        gs.build(data, backend=make_backend(f"{backend}-stand-in"), progress=begin, **options)
+        gs.build(data, backend=make_backend(f"{backend}-stand-in"), progress=begin)
     whole = sum(stages.values(), Counter())
     return {
         "stages": {stage: _totals(counts) for stage, counts in stages.items()},

@@ -10,6 +10,7 @@ import gpu_starplast as gs
 from bench.processes import Figures
 
 PAIRS_TO_SCORE = 1_000_000
+LAYER = "coexpression"
 
 
 def write_planted(folder: str, shape: dict[str, int], seed: int) -> Figures:
@@ -41,15 +42,26 @@ def write_dataset(data: gs.Dataset, folder: Path) -> Figures:
     }
 
 
+def usual_layer(dataset: str) -> Figures:
+    """A measured layer to hide: coexpression, or else the first."""
+    layers = [n for n, each in gs.load_dataset(dataset).layers.items() if each.kind == "measured"]
+    return {"layer": LAYER if LAYER in layers else layers[0]}
+
+
 def write_questions(space: str, pairs: str, seed: int) -> Figures:
-    """Write pairs to score, and choose a label and some labelled genes to ask about."""
+    """Write pairs to score. Choose a label if there is one, and some genes to ask about."""
     contents, rng = gs.load_space(space).contents, np.random.default_rng(seed)
     ids = contents.genes.table["id"]
     a = rng.integers(len(ids), size=PAIRS_TO_SCORE)
     named_pairs(ids, a, (a + rng.integers(1, len(ids), len(a))) % len(ids)).to_parquet(pairs)
-    label = next(name for name, column in contents.labels.items() if 2 < column.nunique() < 50)
-    labelled = ids[contents.labels[label].notna() & contents.evidence.known]
-    return {"label": label, "genes": labelled.sample(10, random_state=rng).tolist()}
+    labels = [name for name, column in contents.labels.items() if 2 < column.nunique() < 50]
+    usable = contents.evidence.known & contents.labels[labels[:1]].notna().all(axis=1)
+    genes = ids[usable].sample(10, random_state=rng).tolist()
+    return {
+        "genes": genes,
+        "label": labels[0] if labels else None,
+        "word": genes[0][:-2] or genes[0],
+    }
 
 
 def named_pairs(ids: pd.Series, a: np.ndarray, b: np.ndarray) -> pd.DataFrame:
