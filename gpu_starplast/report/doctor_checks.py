@@ -54,7 +54,9 @@ class Sample:
         matrix = self.graph.matrix(self.stream.uniform(len(self.graph.partners)))
         genes, tile = self.xp.arange(100, dtype=np.int32), self.xp.zeros((100, self.genes - 1))
         self.backend.add_paths(tile, genes, 1, matrix, matrix)
-        return [tile, self.backend.dot_shared(*matrix, self.pairs.a, self.pairs.b)]
+        logarithms = self.xp.zeros(tile.shape)
+        self.backend.add_log_paths(logarithms, genes, 1, matrix, matrix, 0.5)
+        return [tile, logarithms, self.backend.dot_shared(*matrix, self.pairs.a, self.pairs.b)]
 
     def strongest_paths(self) -> list[Array]:
         """Small whole weights make many ties. Entries come in any order, so they are sorted."""
