@@ -122,8 +122,9 @@ def _over_shared(
     loop: Loop, offsets: Array, partners: Array, values: Array, a: Array, b: Array
 ) -> Array:
     degrees = np.diff(offsets)
-    # Marking a gene's partners is paid once, walking them once a pair: mark the hub.
-    a_is_hub = degrees[a] >= degrees[b]
+    # Marking a gene's partners is paid once, walking them once a pair: mark the hub. Pairs mostly
+    # come in runs of one first gene, so that one is marked unless the other has far more.
+    a_is_hub = 4 * degrees[a] >= degrees[b]
     hub, other = np.where(a_is_hub, a, b), np.where(a_is_hub, b, a)
     order, out = portable.stable_order(np, hub), np.empty(len(a), values.dtype)
     steps = 3 * int(degrees[other].sum()) + len(a)

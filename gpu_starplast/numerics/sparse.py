@@ -32,7 +32,15 @@ class LazyRows:
     def __call__(self, genes: Array | None = None) -> Sparse:
         if genes is None or "_whole" in vars(self) or len(genes) > FEW_GENES * self.graph.genes:
             return self._whole
-        return self.weigh(self.graph.rows(genes))
+        # Many small questions add up to the cost of the whole.
+        self._asked[0] += len(genes)
+        return (
+            self._whole if self._asked[0] > self.graph.genes else self.weigh(self.graph.rows(genes))
+        )
+
+    @lazy
+    def _asked(self) -> list[int]:
+        return [0]
 
     @lazy
     def _whole(self) -> Sparse:

@@ -12,7 +12,7 @@ from gpu_starplast.backend.protocol import Array
 from gpu_starplast.model.model import Scorer
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
-from gpu_starplast.queries.pair_table import EXPLAINED
+from gpu_starplast.queries.top_evidence import EXPLAINED
 
 # Odds are averaged as square roots: one close member counts, as a list may hold several
 # complexes, but less than being close to many.

@@ -56,7 +56,7 @@ class CommonPartners(Term):
         xp, a, b = self.backend.xp, pairs.a, pairs.b
         if not len(pairs):
             return xp.zeros((1, 0))
-        offsets, partners, _ = self._near(xp.concatenate([a, b]))
+        offsets, partners, _ = self._partners(xp.concatenate([a, b]))
         sums = self.backend.shared_partners(offsets, partners, self._partner_weights, a, b)
         return xp.log1p(sums * (self._scales[a] * self._scales[b] / FIXED_POINT))[None]
 
@@ -67,6 +67,14 @@ class CommonPartners(Term):
     def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
         graph = self.evidence.network.graph.rows(np.r_[pair.a, pair.b]).restricted(self.state.kept)
         return [shared_partners_detail(self.evidence, graph, self._partner_weights, pair, name)]
+
+    @lazy
+    def _partners(self) -> LazyRows:
+        """Without values, which `features` has no use for."""
+        kept = self.state.kept
+        return LazyRows(
+            self.evidence.network.graph, lambda rows: rows.restricted(kept).matrix(None)
+        )
 
     @lazy
     def _near(self) -> LazyRows:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cpu_fallback.explain_loops import cross_products
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.measurements import TO_UNIT_VARIANCE
@@ -27,6 +28,8 @@ CLEAR_DIRECTIONS = 4
 POWER = 0.55
 # Added to a squared length. A gene with few values, or a table that says little, stays near 0.
 LENGTH_DAMPING = 1.0
+# Fewer pairs are explained in less time than it takes to prepare every gene.
+MANY_PAIRS = 2**12
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,27 @@ class ProfileSimilarity(ExperimentTerm):
 
     def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
         formula.products.append((coefficients[0], self.state.positions))
+
+    def contributions(self, coefficients: Vector, pairs: Pairs) -> Array:
+        """For many pairs on the CPU, each gene's pull on the columns is worked out only once."""
+        if self.backend.xp is not np or len(pairs) < MANY_PAIRS:
+            return super().contributions(coefficients, pairs)
+        table, count = self.evidence.table, len(self.experiments)
+        scales = self.state.scales * (float(coefficients[0]) / 2)
+        arrays = table.ranks, self._column_pulls, scales, self._bounds, table.zero_ranks
+        sums = np.empty((len(pairs), count + 1))
+        cross_products(len(pairs), len(pairs) * len(table.columns), *arrays, pairs.a, pairs.b, sums)
+        return sums.T[: len(self.sources)]
+
+    @lazy
+    def _column_pulls(self) -> Array:
+        return self.state.positions @ (self.state.axes.T * TO_UNIT_VARIANCE)
+
+    @lazy
+    def _bounds(self) -> Array:
+        """Where each experiment's columns start. Those that may not be read have no axes."""
+        owners = self.evidence.table.experiments
+        return np.array([*map(owners.index, self.experiments), len(owners)])
 
     def pulls(self, coefficients: Vector, pairs: Pairs) -> tuple[Array, Array, Array, None]:
         positions, halves = self.state.positions, self.state.scales * (float(coefficients[0]) / 2)

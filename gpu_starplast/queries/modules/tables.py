@@ -14,7 +14,7 @@ from gpu_starplast.numerics.ranges import run_bounds
 from gpu_starplast.queries.graphs import short_names
 from gpu_starplast.queries.known_sets import KnownSets
 from gpu_starplast.queries.modules.cutting import Cut
-from gpu_starplast.queries.pair_table import EXPLAINED, NAMED
+from gpu_starplast.queries.top_evidence import EXPLAINED, NAMED
 from gpu_starplast.storage.contents import Contents
 
 # A known set names a module if it holds two of its genes, and at least this share of them.

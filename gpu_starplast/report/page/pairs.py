@@ -8,9 +8,10 @@ import pandas as pd
 
 from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array
-from gpu_starplast.numerics.pairs import Pairs, spans
-from gpu_starplast.queries.pair_table import largest_contributions, score_table
+from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.queries.pair_table import score_table
 from gpu_starplast.queries.shortlist import best_first
+from gpu_starplast.queries.top_evidence import largest_contributions
 from gpu_starplast.space import Space
 from gpu_starplast.storage.contents import ALL_LAYERS
 
@@ -22,8 +23,6 @@ MOST_BARS, FEWEST_BARS = 10, 3
 MAX_PAIRS, MAX_BARS = 600_000, 2_000_000
 # Measured pairs scored beyond those that the space stores, which bounds the wait.
 MAX_RESCORED = 1_000_000
-# Pairs explained at a time: their features stay in the processor's cache.
-EXPLAINED = 2**10
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +60,11 @@ def explain(space: Space, pairs: Pairs, logits: Array, layer: str | None = None)
     scorer, contents = space.scorer(layer), space.contents
     affordable = max(MAX_BARS // max(len(pairs), 1), FEWEST_BARS)
     bars = min(MOST_BARS, affordable, len(scorer.sources))
-    named = np.empty((bars, len(pairs)), np.min_scalar_type(len(scorer.sources)))
-    hundredths = np.empty((bars + 1, len(pairs)), np.int16)
-
-    def fill(part: slice) -> None:
-        largest, shown = largest_contributions(scorer, pairs[part], bars)
-        rest = logits[part] - scorer.model.intercept - shown.sum(axis=1)
-        named[:, part] = largest.T
-        hundredths[:, part] = np.rint(100 * np.c_[shown, rest].T).clip(-(2**15), 2**15 - 1)
-
-    scorer.evidence.backend.map(fill, spans(len(pairs), EXPLAINED))
+    largest, shown = largest_contributions(scorer, pairs, bars)
+    rest = logits - scorer.model.intercept - shown.sum(axis=1)
+    named = largest.T.astype(np.min_scalar_type(len(scorer.sources)), order="C")
+    hundredths = np.rint(100 * np.vstack([shown.T, rest])).clip(-(2**15), 2**15 - 1)
+    hundredths = hundredths.astype(np.int16, order="C")
     recorded, lists = pd.factorize(
         score_table(contents, space.scorer(), pairs, logits)["measured_in"]
     )
