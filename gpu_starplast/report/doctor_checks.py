@@ -1,11 +1,14 @@
 """The operations that `doctor` runs on each backend, on seeded inputs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
+from gpu_starplast.dataset.dataset import Dataset
+from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.dataset.synthetic import planted_organism
 from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes
 from gpu_starplast.numerics.graph import Graph
@@ -16,7 +19,6 @@ from gpu_starplast.numerics.ranks import average_ranks
 from gpu_starplast.numerics.spectral import embed
 from gpu_starplast.numerics.streams import Stream
 from gpu_starplast.pipeline.build import build
-from gpu_starplast.storage.contents import ALL_LAYERS
 
 
 class Sample:
@@ -88,9 +90,21 @@ class Sample:
         return [self.backend.dot_pairs(vectors, vectors, self.pairs.a, self.pairs.b)]
 
     def whole_build(self) -> list[Array]:
-        space = build(planted_organism(genes=self.genes // 4), backend=self.backend)
-        stored, aurocs = space.contents.rankings[ALL_LAYERS], space.report.frame()["auroc"]
-        return [stored.pairs.keys(), sigmoid(np, stored.logits), aurocs.to_numpy()]
+        space = build(_with_families(planted_organism(genes=self.genes // 4)), backend=self.backend)
+        results = [space.report.frame()["auroc"].to_numpy()]
+        for stored in space.contents.rankings.values():
+            results += [stored.pairs.keys(), sigmoid(np, stored.logits)]
+        return results
+
+
+def _with_families(data: Dataset) -> Dataset:
+    """The planted families as a standard, so that a model is taught too."""
+    grouped = data.genes.table.groupby("description").indices
+    families = {name: genes for name, genes in grouped.items() if len(genes) > 1}
+    offsets = np.cumsum([0, *map(len, families.values())])
+    members = np.concatenate(list(families.values())).astype(np.int32)
+    sets = GeneSets("families", list(families), offsets, members)
+    return replace(data, standards={sets.name: sets})
 
 
 Operation = Callable[[Sample], list[Array]]
