@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from functools import partial
+from functools import cached_property
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,8 @@ from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.queries.compare.alignment import Compared
 from gpu_starplast.queries.compare.comparison import Comparison, compare
+from gpu_starplast.queries.describe.description import Description
+from gpu_starplast.queries.describe.suggestions import Functions
 from gpu_starplast.queries.enrichment import Enrichment, enrich
 from gpu_starplast.queries.evidence_table import evidence_table
 from gpu_starplast.queries.expansion import Expansion, expand
@@ -253,6 +255,32 @@ class Space:
         """
         return find_genes(self.genes, words)
 
+    def describe(self, gene: str) -> Description:
+        """What is known of a gene, its partners and module, and what its neighbours suggest.
+
+        Parameters
+        ----------
+        gene
+            An id, symbol, alias or published spelling.
+        """
+        number = self.genes.find(gene)
+        return Description(
+            self.contents, self.report, number, self.scorer, self._functions, self._modules
+        )
+
+    def suggestions(self, genes: str | Iterable[str] | None = None) -> pd.DataFrame:
+        """The sets and classes that neighbours suggest, with chances measured on held-out genes.
+
+        Parameters
+        ----------
+        genes
+            By default, all. A gene with nothing to suggest has no row.
+        """
+        if genes is None:
+            return self._functions.suggestions(np.arange(len(self.genes)))
+        asked = self.genes.find_all([genes] if isinstance(genes, str) else genes)
+        return self._functions.suggestions(pd.unique(asked))
+
     def compare(self, new: "Space", *, layer: str | None = None) -> Comparison:
         """What differs in a newer space, and which of it is more than another seed would do.
 
@@ -317,8 +345,18 @@ class Space:
     def _repr_html_(self) -> str:
         return "".join(f"<p>{escape(line)}</p>" for line in repr(self).splitlines())
 
+    @cached_property
+    def _functions(self) -> Functions:
+        return Functions(self.contents)
+
+    @cached_property
+    def _modules(self) -> Modules:
+        return self.modules()
+
     def _compared(self, layer: str | None) -> Compared:
-        gaps = partial(self.gaps, layer=layer)
+        def gaps(top: int) -> pd.DataFrame:
+            return self.gaps(top * self.has_skill(layer), layer=layer)
+
         return Compared(self.contents, self.report, self._key(layer), self.scorer(layer), gaps)
 
     def _key(self, layer: str | None) -> str:

@@ -105,7 +105,7 @@ class Contents:
     def citation(self, source: str) -> str:
         return self.sources[source].citation if source in self.sources else ""
 
-    def to_dataset(self) -> Dataset:
+    def to_dataset(self, *, with_values: bool = True) -> Dataset:
         """Ranks stand for weights and values. What the guard took out is declared, but empty."""
         network, table = self.evidence.network, self.evidence.table
         strengths = dict(zip(network.layers, network.strengths, strict=True))
@@ -124,7 +124,10 @@ class Contents:
                 experiments[name] = Experiment(
                     name, source.columns, source=source.citation, **declared
                 )
-        values = pd.DataFrame(np.where(table.measured, table.ranks, np.nan), columns=table.columns)
+        values = pd.DataFrame()
+        if with_values:
+            ranks = np.where(table.measured, table.ranks, np.nan)
+            values = pd.DataFrame(ranks, columns=table.columns)
         return Dataset(
             self.name,
             self.genes,
