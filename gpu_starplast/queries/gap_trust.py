@@ -25,6 +25,10 @@ def has_skill(contents: Contents, report: Report, layer: str) -> bool:
     if layer in contents.standards:
         chance = contents.rankings[layer].model.chance
         return chance is not None and len(chance.chances) > 1
+    # The other tests leave out the paths in the layer itself, which may be all that predicts it.
+    rates = [row for row in report.hit_rates().itertuples() if row.layer == layer and row.top > 0]
+    if rates and _poisson_tail(rates[0].hits, rates[0].top * rates[0].base_rate) < UNLIKELY:
+        return True
     model, grades = report.facts["ranked_by"] if layer else INTEGRATED, report.standards()
     pooled, folds = (
         each[(each["model"] == model) & (each["null"] != "random")]
@@ -35,11 +39,7 @@ def has_skill(contents: Contents, report: Report, layer: str) -> bool:
     second = folds[folds["layer"] == f"{layer} (from its own edges)"]
     if _beats_chance(folds[folds["layer"] == layer], second):
         return True
-    # Those tests leave out the paths in the layer itself, which may be all that predicts it.
-    rates = report.hit_rates()
-    for row in rates[(rates["layer"] == layer) & (rates["top"] > 0)].to_dict("records"):
-        return _poisson_tail(row["hits"], row["top"] * row["base_rate"]) < UNLIKELY
-    return bool(report.weights(layer)["weight"].abs().max() > TELLING_WEIGHT)
+    return not rates and bool(report.weights(layer)["weight"].abs().max() > TELLING_WEIGHT)
 
 
 def describe_trust(contents: Contents, report: Report, layer: str) -> str:

@@ -28,6 +28,7 @@ QUERIES = {
     "score my.space asked.csv": lambda s: s.score([(B, A), (A, B)]),
     "score my.space asked.csv --layer xlms": lambda s: s.score([(B, A), (A, B)], layer="xlms"),
     f"evidence my.space {A} {B} --layer xlms": lambda s: s.evidence(A, B, layer="xlms"),
+    f"describe my.space {A} --table links": lambda s: s.describe(A).links,
     "find my.space g00001": lambda s: s.find("g00001"),
     "report my.space --table nulls": lambda s: s.report.frame(),
     "report my.space --table layers": lambda s: s.report.per_layer(),

@@ -64,6 +64,7 @@ def test_compare_prints_the_tables_of_python(run, options, expected):
         ("compare old.space new.space --layer nope", "Choose from"),
         ("report new.space --methods --table nulls", "--methods gives text"),
         ("report new.space --methods -o methods.html", "--methods gives text"),
+        ("describe new.space nobody", "No gene is called"),
         ("compare old.space lost.space", "There is no space at"),
     ],
 )
@@ -78,3 +79,19 @@ def test_the_methods_go_to_the_screen_or_a_file(run, folder):
     assert run("report new.space --methods")[:2] == (0, text)
     assert run("report new.space --methods -o methods.MD")[:2] == (0, "")
     assert (folder / "methods.MD").read_text(encoding="utf-8") == text
+
+
+def test_describe_is_text_on_a_terminal_and_else_a_table(run, monkeypatch):
+    found = planted_space().describe("G000007")
+    status, output, _ = run("describe new.space g000007")
+    printed = pd.read_csv(io.StringIO(output), sep="\t")
+    assert (status, printed["item"].tolist()) == (0, found.to_frame()["item"].tolist())
+    printed = pd.read_csv(
+        io.StringIO(run("describe new.space G000007 --table partners")[1]), sep="\t"
+    )
+    assert printed["gene"].tolist() == found.partners["gene"].tolist()
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "60")
+    text = run("describe new.space G000007")[1]
+    assert text.split() == repr(found).split()
+    assert max(map(len, text.splitlines())) <= 60

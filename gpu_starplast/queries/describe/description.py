@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from typing import Any, NamedTuple
 
@@ -74,6 +75,9 @@ class Description(GeneFacts):
         return set(self.contents.sources) - set(self.contents.labels)
 
     def _lines(self) -> list[Line]:
+        # These parts spend most of their time outside the GIL, in reading and in NumPy.
+        parts = "module", "partners", "suggestions", "measurements"
+        self.contents.evidence.backend.map(partial(getattr, self), parts)
         row = self.contents.genes.table.iloc[self.gene]
         return [
             Line("gene", "", f"{row['id']} {row['symbol']}".strip(), row["description"]),

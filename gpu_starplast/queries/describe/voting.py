@@ -21,6 +21,8 @@ LEAST_CHANCE, LEAST_ODDS_RATIO = 0.25, 3.0
 # Two sets whose voters have this Jaccard index are one suggestion.
 SAME_VOTERS = 0.5
 SUGGESTIONS = 3
+# Added to a set's size, so that one gene more or less hardly bears on the chance.
+SIZE_DAMPING = 5
 # The calibration needs this many right and wrong candidates, and as many right suggestions.
 FEWEST_CASES = 10
 # Standard deviations by which the held-out suggestions must beat guesses by the sets' sizes.
@@ -86,7 +88,9 @@ class Votes:
         sizes, shares = collection.sizes[sets] - is_member, votes / totals[rows]
         # A set of two would be no set without the gene.
         kept = np.flatnonzero((shares.round(9) >= LEAST_SHARE) & (sizes >= 2))
-        positives = shares, totals[rows], sizes, np.bitwise_count(bits), diluted / votes
+        # The size is not lessened for a member here. Among sets of one size, that would mark it.
+        damped = collection.sizes[sets] + SIZE_DAMPING
+        positives = shares, totals[rows], damped, np.bitwise_count(bits), diluted / votes
         logs = [np.log(each[kept], dtype=np.float64) for each in positives]
         return Votes(
             rows[kept],
