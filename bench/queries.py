@@ -42,6 +42,9 @@ QUERIES = {
     "evidence": Query(
         "evidence", lambda q: q.genes[:2], lambda space, q, _: space.evidence(*q.genes[:2])
     ),
+    "describe": Query(
+        "describe", lambda q: q.genes[:1], lambda space, q, _: space.describe(q.genes[0]).to_frame()
+    ),
     "find": Query("find", lambda q: [q.word], lambda space, q, _: space.find(q.word)),
     "enrich": Query("enrich", lambda q: q.genes, lambda space, q, _: space.enrich(q.genes)),
     "expand": Query("expand", lambda q: q.genes, lambda space, q, _: space.expand(q.genes)),
