@@ -161,7 +161,7 @@ def _record(old: Contents, new: Contents) -> Iterator[InputChange]:
         texts = [
             (", ".join(v) or "none") if isinstance(v, list | tuple) else str(v) for v in values
         ]
-        if texts[0] != texts[1]:
+        if texts[0] != texts[1] and name != "model":  # That is told as a change of method.
             yield InputChange(name, "setting", CHANGED, ", then ".join(texts))
     before, after = old.record["checksums"], new.record["checksums"]
     for name in sorted({*before, *after}):
