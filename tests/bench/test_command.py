@@ -42,13 +42,15 @@ def test_the_benchmark_writes_figures_and_no_paths(tmp_path):
         assert 0 < sum(build["stages"].values()) <= build["seconds"] and build["host_mb"] > 0
 
 
-def test_each_query_has_arguments_that_its_command_takes(tmp_path):
+def test_every_command_is_timed_with_arguments_that_it_takes(tmp_path):
     commands = typer.main.get_command(app).commands
     asked = Asked(["A", "B"], "label", "word", "pairs.csv", "other.space", str(tmp_path))
     for query in QUERIES.values():
         name, *rest = query.command.split()
         command = commands[name].commands[rest[0]] if rest else commands[name]
         command.make_context(name, ["a.space", *map(str, query.arguments(asked))])
+    others = {"build", "check", "selftest", "init", "sweep", "proxies", "doctor"}
+    assert set(commands) == others | {query.command.split()[0] for query in QUERIES.values()}
 
 
 def test_launches_and_transfers_are_counted_by_stage(tmp_path):
