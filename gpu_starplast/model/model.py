@@ -102,17 +102,22 @@ class Scorer:
         """The logits of some genes against every gene."""
         return Tiles.of(*self._kept_parts, self.logits, asked=genes).exact_rows(genes)
 
-    def tiles(self, members: Array, hidden: Array | None = None) -> Tiles:
+    def tiles(
+        self, members: Array, hidden: Array | None = None, asked: Array | None = None
+    ) -> Tiles:
         """The pairs among `members` (ascending).
 
         `hidden` marks edges to leave out. Given that, a standard's own pairs are left out too.
+        If some genes are `asked`, only their rows are right.
         """
         known = []
         if hidden is not None and self.memberships:
             to_device = self.evidence.backend.to_device
             near, far = (Sparse(*map(to_device, each)) for each in self.memberships.hiding())
             known = [(near, far)]
-        return Tiles.of(*self._parts(hidden), self.logits, members=members, known=known)
+        return Tiles.of(
+            *self._parts(hidden), self.logits, members=members, asked=asked, known=known
+        )
 
     def chance(self, logits: Vector) -> Vector | None:
         """How often held-out pairs with these logits shared a set. None unless taught."""

@@ -8,7 +8,7 @@ from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array, Backend, Sparse
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.numerics.ranges import expand
+from gpu_starplast.numerics.ranges import entries_of
 
 # Adamic-Adar is summed in units of 2**-30: integer sums do not depend on their order.
 FIXED_POINT = 2**30
@@ -56,12 +56,8 @@ class Graph:
 
     def rows(self, genes: Array) -> "Graph":
         """The entries of these genes alone: a question about a few then costs next to nothing."""
-        xp = self.backend.xp
-        counts = xp.zeros(self.genes + 1, dtype=np.int64)
-        counts[1:][genes] = self.degrees[genes]
-        listed = xp.flatnonzero(counts[1:])
-        _, entries = expand(xp, self.offsets[listed], self.degrees[listed])
-        return Graph(self.backend, xp.cumsum(counts), self.partners[entries], self.edges[entries])
+        offsets, entries = entries_of(self.backend.xp, self.offsets, genes)
+        return Graph(self.backend, offsets, self.partners[entries], self.edges[entries])
 
     def edge_numbers(self, pairs: Pairs) -> Array:
         """The number of each pair's edge, or -1."""

@@ -25,6 +25,14 @@ def expand(xp: Any, firsts: Array, counts: Array) -> tuple[Array, Array]:
     return source, xp.arange(len(source)) + (firsts + counts - ends)[source]
 
 
+def entries_of(xp: Any, offsets: Array, rows: Array) -> tuple[Array, Array]:
+    """The offsets of a CSR matrix that keeps only these rows, and the entries that it keeps."""
+    counts = xp.zeros(len(offsets), dtype=np.int64)
+    counts[1:][rows] = offsets[1:][rows] - offsets[rows]
+    listed = xp.flatnonzero(counts[1:])
+    return xp.cumsum(counts), expand(xp, offsets[listed], counts[1:][listed])[1]
+
+
 def sum_ranges(xp: Any, values: Array, bounds: Array) -> Array:
     """The int64 sums of `values` between consecutive `bounds`. Overflow wraps around."""
     running = xp.zeros(len(values) + 1, dtype=np.int64)

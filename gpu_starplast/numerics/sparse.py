@@ -10,10 +10,12 @@ from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array, Backend, Sparse
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
-from gpu_starplast.numerics.ranges import expand
+from gpu_starplast.numerics.ranges import entries_of, expand
 
 # For more than this share of the genes, it is quicker to work out every row once.
 FEW_GENES = 1 / 3
+# Finding the rows that reach some columns reads every entry: this share of a whole transpose.
+SCAN = 1 / 4
 # Factors are rounded up to whole multiples of 1 / UNIT. Their products then sum exactly, so every
 # backend finds the same largest entries.
 UNIT = 2.0**16
@@ -22,29 +24,50 @@ UNIT = 2.0**16
 Rows = Callable[[Array | None], Sparse]
 
 
-@dataclass(frozen=True, eq=False)
-class LazyRows:
-    """`Rows` of a matrix on a graph's entries. A query about a few genes pays only for theirs."""
+@dataclass(eq=False)
+class LazyMatrix:
+    """`Rows` that are made for each small question, until those have cost as much as all would."""
 
-    graph: Graph
-    weigh: Callable[[Graph], Sparse]  # gives the matrix on any of the graph's rows
+    make: Rows
+    genes: int
+    overhead: float = 0.0  # of any question, as a share of the cost of all rows
+    spent: float = 0.0
 
     def __call__(self, genes: Array | None = None) -> Sparse:
-        if genes is None or "_whole" in vars(self) or len(genes) > FEW_GENES * self.graph.genes:
-            return self._whole
-        # Many small questions add up to the cost of the whole.
-        self._asked[0] += len(genes)
-        return (
-            self._whole if self._asked[0] > self.graph.genes else self.weigh(self.graph.rows(genes))
-        )
-
-    @lazy
-    def _asked(self) -> list[int]:
-        return [0]
+        share = 1.0 if genes is None else len(genes) / self.genes
+        self.spent += 1.0 if share > FEW_GENES else share + self.overhead
+        return self._whole if self.spent >= 1 else self.make(genes)
 
     @lazy
     def _whole(self) -> Sparse:
-        return self.weigh(self.graph)
+        return self.make(None)
+
+
+class LazyRows(LazyMatrix):
+    """Of a matrix on a graph's entries. `weigh` gives it on any of the graph's rows."""
+
+    def __init__(self, graph: Graph, weigh: Callable[[Graph], Sparse]) -> None:
+        super().__init__(
+            lambda genes: weigh(graph if genes is None else graph.rows(genes)), graph.genes
+        )
+        self.graph = graph
+
+
+def some_rows(xp: Any, matrix: Sparse, rows: Array | None) -> Sparse:
+    """The matrix with all other rows emptied; for None, as it is."""
+    if rows is None:
+        return matrix
+    offsets, entries = entries_of(xp, matrix.offsets, rows)
+    return Sparse(offsets, matrix.columns[entries], matrix.values[entries])
+
+
+def rows_reaching(xp: Any, matrix: Sparse, columns: Array | None, width: int) -> Array | None:
+    """The rows, with repeats, that have an entry in any of these columns. None stands for all."""
+    if columns is None:
+        return None
+    is_asked = xp.zeros(width, dtype=bool)
+    is_asked[columns] = True
+    return xp.searchsorted(matrix.offsets, xp.flatnonzero(is_asked[matrix.columns]), "right") - 1
 
 
 def identity(xp: Any, size: int) -> Sparse:

@@ -85,7 +85,9 @@ def choose_gaps(
     is_shallow = caps.per_module != 0 or 0 < caps.per_gene <= knn
     if not top or (is_shallow and request.named is None and not is_stricter):
         return listed(*wanted.among(pairs, logits))
-    floors = _floors(len(wanted.both), pairs, logits, knn)
+    # Scoring a few genes against all others takes less time than finding that there is no need.
+    is_few = wanted.either.sum() * len(wanted.both) <= DEEP_BATCH
+    floors = _floors(len(wanted.both), pairs, logits, 0 if is_few else knn)
     if is_stricter:
         unrecorded = places_among(contents.evidence.network.edges, pairs) < 0
         pairs, logits = pairs[unrecorded], logits[unrecorded]
@@ -217,7 +219,8 @@ def _deepened(
     rows = np.flatnonzero(wanted.either[members])
     if not len(rows):
         return pairs, logits
-    tiles, has_every_row = scorer.tiles(members, ~wanted.edges), len(rows) == len(members)
+    tiles = scorer.tiles(members, ~wanted.edges, asked=members[rows])
+    has_every_row = len(rows) == len(members)
     for part in spans(len(rows), DEEP_BATCH // len(members)):
         # Ties go by gene, so a tied pair counts only if one of its genes comes early enough.
         genes, wins_ties = members[rows[part]], members <= last

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from gpu_starplast.backend.protocol import Sparse
 from gpu_starplast.numerics import sparse
+from gpu_starplast.numerics.sparse import LazyMatrix, rows_reaching, some_rows, transposed
 
 
 def upload(backend, dense):
@@ -69,3 +70,23 @@ def test_transposing_and_stacking(backend):
     assert_array_equal(download(backend, wide, 100), np.hstack([upper, lower]))
     turned = sparse.transposed(backend.xp, both, 50)
     assert_array_equal(download(backend, turned, 140), np.vstack([upper, lower]).T)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_lazy_transpose_is_right_in_the_rows_asked_and_is_soon_made_whole(seed):
+    rng = np.random.default_rng(seed)
+    full, made = rng.random((40, 40)) * (rng.random((40, 40)) < 0.1), []
+    rows, columns = np.nonzero(full)
+    offsets = np.searchsorted(rows, np.arange(41))
+    matrix = Sparse(offsets, columns.astype(np.int32), full[rows, columns])
+
+    def make(asked):
+        made.append(asked is None)
+        return transposed(np, some_rows(np, matrix, rows_reaching(np, matrix, asked, 40)), 40)
+
+    lazy = LazyMatrix(make, 40, overhead=0.25)
+    for asked in rng.integers(40, size=(6, 2)):
+        found, dense = lazy(asked), np.zeros((40, 40))
+        dense[np.arange(40).repeat(np.diff(found.offsets)), found.columns] = found.values
+        assert (dense[asked] == full.T[asked]).all()
+    assert made == [False, False, False, True]

@@ -4,9 +4,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import gpu_starplast as gs
 from cpu_fallback.explain_loops import keep_largest
+from cpu_fallback.loops import INTERPRETED_STEPS, Loop
 from gpu_starplast.queries.top_evidence import largest_contributions, top_evidence
-from tests.support.organisms import all_pairs, build, planted, planted_space, with_experiment
+from tests.support.organisms import (
+    all_pairs,
+    build,
+    organism_space,
+    planted,
+    planted_space,
+    with_experiment,
+)
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +58,18 @@ def test_blocks_in_any_order_give_ties_to_the_earlier_place(run):
         run(0, 50, values[:, first : first + 3].copy(), first, 1e-9, places, kept)
     assert (places == np.argsort(-np.abs(values), axis=1, kind="stable")[:, :4]).all()
     assert (kept == np.take_along_axis(values, places, axis=1)).all()
+
+
+def test_a_few_pairs_of_a_real_space_need_no_compiled_loop(tmp_path, monkeypatch):
+    organism_space("toxoplasma").save(tmp_path / "a.space")
+    steps = []
+    monkeypatch.setattr(
+        Loop,
+        "__call__",
+        lambda loop, items, count, *arguments, **_: (
+            steps.append(count) or loop.function(0, items, *arguments)
+        ),
+    )
+    opened = gs.load_space(tmp_path / "a.space", mapped=True)
+    opened.neighbours("GRA17"), opened.gaps(), opened.evidence("RON2", "RON4", layer="xlms")
+    assert 0 < max(steps) < INTERPRETED_STEPS

@@ -16,7 +16,17 @@ from gpu_starplast.evidence.terms.training import Training
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
-from gpu_starplast.numerics.sparse import row_numbers, side_by_side, stacked, transposed, two_steps
+from gpu_starplast.numerics.sparse import (
+    SCAN,
+    LazyMatrix,
+    row_numbers,
+    rows_reaching,
+    side_by_side,
+    some_rows,
+    stacked,
+    transposed,
+    two_steps,
+)
 
 # Two steps from a gene end at one of this many genes, and the second is one of as many.
 ENDS = ONWARD = 32
@@ -75,9 +85,7 @@ class OwnPaths(Term):
         return self.backend.xp.log1p(paths)[None]
 
     def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
-        formula.paths.append(
-            (float(coefficients[0]), lambda _: self._departures, lambda _: self._arrivals)
-        )
+        formula.paths.append((float(coefficients[0]), self._departures, self._arrivals))
 
     def details(self, coefficients: Vector, pair: Pairs, name: GeneName) -> list[str]:
         if not self.features(pair).any():
@@ -104,14 +112,25 @@ class OwnPaths(Term):
         return Sparse(self.state.offsets, self.state.ends, weights)
 
     @lazy
-    def _departures(self) -> Sparse:
-        return side_by_side(self.backend.xp, *self._halves, self.evidence.genes)
+    def _departures(self) -> LazyMatrix:
+        (single, double), xp, genes = self._halves, self.backend.xp, self.evidence.genes
+
+        def make(rows: Array | None) -> Sparse:
+            return side_by_side(xp, some_rows(xp, single, rows), some_rows(xp, double, rows), genes)
+
+        return LazyMatrix(make, genes, SCAN / 4)
 
     @lazy
-    def _arrivals(self) -> Sparse:
+    def _arrivals(self) -> LazyMatrix:
         """The transposes, the other way round. The single steps are symmetric."""
-        (single, double), xp = self._halves, self.backend.xp
-        return stacked(xp, transposed(xp, double, self.evidence.genes), single)
+        (single, double), xp, genes = self._halves, self.backend.xp, self.evidence.genes
+
+        def make(rows: Array | None) -> Sparse:
+            ends = None if rows is None else rows % genes
+            reaching = some_rows(xp, double, rows_reaching(xp, double, ends, genes))
+            return stacked(xp, transposed(xp, reaching, genes), some_rows(xp, single, ends))
+
+        return LazyMatrix(make, genes, SCAN)
 
     @lazy
     def _halves(self) -> tuple[Sparse, Sparse]:

@@ -15,7 +15,15 @@ from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.nearest import nearest_rows
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranges import sum_ranges
-from gpu_starplast.numerics.sparse import row_numbers, transposed, two_steps
+from gpu_starplast.numerics.sparse import (
+    SCAN,
+    LazyMatrix,
+    row_numbers,
+    rows_reaching,
+    some_rows,
+    transposed,
+    two_steps,
+)
 from gpu_starplast.numerics.streams import Stream
 
 NEAREST = 12
@@ -26,6 +34,8 @@ MEASURED, ANNOTATION, NEIGHBOUR = 96, 72, 36
 ENDS, ONWARD, ONE_STEP = 32, 16, 1 / 3
 # A half walk is divided by the root of its length, after adding this to the squared length.
 LENGTH_DAMPING = 0.01
+# Squared weights are summed as whole multiples of one over this.
+SQUARE_UNIT = 2.0**50
 # Brings a faint overlap to where the logarithm bends.
 SCALE = 700.0
 # The diffusion spreads this many random signs for this many steps.
@@ -75,14 +85,13 @@ class RandomWalk(Term):
 
     def features(self, pairs: Pairs) -> Array:
         backend, vectors = self.backend, self.state.vectors
-        overlap = backend.dot_shared(*self.halves, pairs.a, pairs.b)
+        halves = self._halves(backend.xp.concatenate([pairs.a, pairs.b]))
+        overlap = backend.dot_shared(*halves, pairs.a, pairs.b)
         diffusion = backend.dot_pairs(vectors, vectors, pairs.a, pairs.b)
         return backend.xp.stack([backend.xp.log1p(overlap), diffusion])
 
     def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
-        formula.paths.append(
-            (float(coefficients[0]), lambda _: self.halves, lambda _: self._arrivals)
-        )
+        formula.paths.append((float(coefficients[0]), self._halves, self._arrivals))
         if coefficients[1]:
             formula.products.append((coefficients[1], self.state.vectors))
 
@@ -91,8 +100,7 @@ class RandomWalk(Term):
 
     def _meetings(self, a: int, b: int, name: GeneName) -> str:
         """The genes at which the two half walks meet, each with its share of the walks' weight."""
-        halves = Sparse(self.state.offsets, self.state.ends, self.state.weights)
-        from_a, from_b = row_of(halves, a), row_of(halves, b)
+        from_a, from_b = row_of(self._stored, a), row_of(self._stored, b)
         met = {gene: from_a[gene] * from_b[gene] for gene in from_a.keys() & from_b.keys()}
         if not (total := sum(met.values())):
             return "no short chain joins them"
@@ -105,18 +113,34 @@ class RandomWalk(Term):
             ways.append(f"to and fro between the two themselves {_share(own / total)}")
         return f"chains of links or of like measurements run {'; '.join(ways)}"
 
-    @lazy
-    def halves(self) -> Sparse:
-        offsets, ends, xp = self.state.offsets, self.state.ends, self.backend.xp
-        weights = self.state.weights.astype(np.float64)
-        ones = xp.ones((self.evidence.genes, 1))
-        squares = self.backend.sum_partners(offsets, ends, weights * weights, ones)[:, 0]
-        scales = xp.sqrt(SCALE / xp.sqrt(squares + LENGTH_DAMPING))
-        return Sparse(offsets, ends, weights * scales[row_numbers(xp, offsets)])
+    @property
+    def _stored(self) -> Sparse:
+        return Sparse(self.state.offsets, self.state.ends, self.state.weights)
 
     @lazy
-    def _arrivals(self) -> Sparse:
-        return transposed(self.backend.xp, self.halves, self.evidence.genes)
+    def _halves(self) -> LazyMatrix:
+        xp, stored = self.backend.xp, self._stored
+        return LazyMatrix(
+            lambda genes: _scaled(xp, some_rows(xp, stored, genes)), self.evidence.genes, SCAN / 4
+        )
+
+    @lazy
+    def _arrivals(self) -> LazyMatrix:
+        xp, stored, halves, genes = self.backend.xp, self._stored, self._halves, self.evidence.genes
+
+        def make(ends: Array | None) -> Sparse:
+            return transposed(xp, halves(rows_reaching(xp, stored, ends, genes)), genes)
+
+        return LazyMatrix(make, genes, SCAN)
+
+
+def _scaled(xp: Any, halves: Sparse) -> Sparse:
+    weights = halves.values.astype(np.float64)
+    # In fixed point the sums are exact without a compiled loop, which a query would wait for.
+    squares = sum_ranges(xp, (weights * weights * SQUARE_UNIT).astype(np.int64), halves.offsets)
+    scales = xp.sqrt(SCALE / xp.sqrt(squares / SQUARE_UNIT + LENGTH_DAMPING))
+    weights *= scales[row_numbers(xp, halves.offsets)]
+    return halves._replace(values=weights)
 
 
 def _share(share: float) -> str:
