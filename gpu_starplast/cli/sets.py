@@ -65,8 +65,15 @@ def modules(
         say(f"Wrote {', '.join(map(str, gs.export_modules(found, output)))}.")
     else:
         is_overview = is_on_screen(output) and not listed
-        emit(getattr(found, table or ("modules" if is_overview else "members")), output)
+        rows = getattr(found, table or ("modules" if is_overview else "members"))
+        emit(_evidence_once(rows) if is_on_screen(output) else rows, output)
     say(repr(found))
+
+
+def _evidence_once(rows: "pd.DataFrame") -> "pd.DataFrame":
+    """A terminal shows a module's evidence under its last row alone."""
+    is_last = ~rows["module"].duplicated(keep="last")
+    return rows.assign(top_evidence=rows["top_evidence"].where(is_last, ""))
 
 
 def enrich(

@@ -22,6 +22,8 @@ POWER = 0.5
 SPREAD, LEAST_SPREAD = 0.9, 0.1
 # The precision of the prior on each weight, whose mean is 1.
 RIDGE = 0.8
+# That a few members lack an edge is weak grounds for ignoring its layer.
+LEAST_WEIGHT = 0.5
 
 
 def mean_logit(total: Array, count: Array | int) -> Array:
@@ -83,7 +85,7 @@ class SourceWeights:
         )
         # One Newton step from the model's weights. More steps gain nothing.
         step = np.linalg.solve(hessian + RIDGE * np.eye(sources), (own - expected).sum(axis=0))
-        return np.maximum(step, -1)
+        return np.maximum(step, LEAST_WEIGHT - 1)
 
     @lazy
     def _sums(self) -> Array:

@@ -56,7 +56,7 @@ def slow_expansion(space, members, candidates, left_out=None):
             chances, features = softmax(scale * logits[rivals]), scale * means.loc[rivals].values
             gradient += features[0] - chances @ features
             hessian += np.cov(features.T, aweights=chances, ddof=0)
-    changes = np.maximum(np.linalg.solve(hessian, gradient), -1)
+    changes = np.maximum(np.linalg.solve(hessian, gradient), -0.5)
     scores = expit((logits + means @ changes).drop(members)).sort_values(ascending=False)
     return scores, pd.Series(1 + changes, scorer.sources), pairs[~asked["g"].isin(members)]
 
