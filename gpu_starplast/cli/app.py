@@ -1,6 +1,8 @@
 """The commands, and turning errors into messages."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -76,6 +78,8 @@ def _about(
 
 
 def main() -> None:
+    # As it ends, Python would search every object for cycles, which is a fifth of a quick query.
+    atexit.register(gc.freeze)
     # A piped table is a file like any other, and the locale may lack a product's Greek letters.
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")

@@ -187,10 +187,16 @@ class _Restorer:
         return Evidence(network, table, self.archive.read(stored["shared_labels"]))
 
     def _ranking(self, stored: dict[str, Any]) -> Ranking:
+        model = self.make(
+            Model,
+            **self._plain(stored, "intercept"),
+            terms=self._loader(stored["terms"], _terms),
+            chance=self._loader(stored["chance"], lambda each: Chance(**each)),
+        )
         return self.make(
             Ranking,
             **self._plain(stored, "logits", "measured"),
-            model=self._loader({k: stored[k] for k in ("intercept", "terms", "chance")}, _model),
+            model=lambda: model,
             removed=self._loader(stored["removed"], lambda each: tuple(Removal(**x) for x in each)),
             pairs=self._pairs(stored),
         )
@@ -213,12 +219,11 @@ def _by_name(convert: Callable[[Any], Any]) -> Callable[[dict[str, Any]], dict[s
     return lambda stored: {name: convert(each) for name, each in stored.items()}
 
 
-def _model(stored: dict[str, Any]) -> Model:
-    terms = {
+def _terms(stored: dict[str, Any]) -> dict[str, Fitted]:
+    return {
         name: Fitted(np.array(part["coefficients"], dtype=float), TERMS[name].load(part["state"]))
-        for name, part in stored["terms"].items()
+        for name, part in stored.items()
     }
-    return Model(stored["intercept"], terms, stored["chance"] and Chance(**stored["chance"]))
 
 
 def _source(stored: dict[str, Any]) -> SourceInfo:
