@@ -34,17 +34,16 @@ class GapRule:
         known[numbers] |= groups[network.edges.a[numbers]] == groups[network.edges.b[numbers]]
         return known
 
-    def themes(self, evidence: Evidence, layer: str, pairs: Pairs) -> np.ndarray:
+    def themes(self, evidence: Evidence, with_annotations: bool, pairs: Pairs) -> np.ndarray:
         """Marks, with a row for each of these host pairs, what could make a gap list monotonous.
 
-        That is being of one gene group and, in the default list, each annotation layer.
+        That is being of one gene group and, if asked, each annotation layer. A measured layer's own
+        list goes without those, since what it records may well be a shared domain.
         """
-        marks, network, backend = (
-            [self.groups[pairs.a] == self.groups[pairs.b]],
-            evidence.network,
-            evidence.backend,
-        )
-        if not layer and (names := [name for name in evidence.layers if name in self.annotations]):
+        network, backend = evidence.network, evidence.backend
+        marks = [self.groups[pairs.a] == self.groups[pairs.b]]
+        names = [name for name in evidence.layers if name in self.annotations]
+        if with_annotations and names:
             edges = network.graph.edge_numbers(Pairs(*map(backend.to_device, (pairs.a, pairs.b))))
             rows = [network.strengths[network.layers.index(name)] for name in names]
             marks += [backend.to_host(row[edges] > 0) for row in rows]

@@ -62,7 +62,7 @@ def _hit_rate(
     pairs = Pairs.from_keys(keys)
     is_edge = backend.to_host(fold.test.nulls.avoided[network.graph.edge_numbers(pairs)])
     logits = backend.to_host(scorer.logits(pairs))
-    caps = Caps(len(members), themes=partial(rule.themes, fold.evidence, layer))
+    caps = Caps(len(members), themes=partial(rule.themes, fold.evidence, not layer))
     listed = shortlist(Pairs.from_keys(backend.to_host(keys)), logits, TOP, caps)
     own = network.edges[network.members(fold.layer)]
     base_rate = int((eligible[own.a] & eligible[own.b]).sum()) / (

@@ -110,7 +110,8 @@ def _caps(contents: Contents, layer: str, request: Request, genes: int) -> Caps:
         exempt = set() if named is None else set(np.flatnonzero(named).tolist())
     if per_module is None and (not per_gene or named is not None):
         per_module = 0
-    themes = partial(contents.gap_rule.themes, contents.evidence, layer)
+    is_broad = not layer or layer in contents.standards
+    themes = partial(contents.gap_rule.themes, contents.evidence, is_broad)
     has_themes = per_module is None and request.kind != ANNOTATED
     return Caps(genes, per_gene, per_module, exempt, themes if has_themes else None)
 
