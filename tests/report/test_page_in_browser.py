@@ -9,6 +9,7 @@ import pytest
 import gpu_starplast as gs
 from gpu_starplast.report.page import content, pairs
 from tests.support.awkward_names import ALIAS, CITATION, MARKUP, awkward_space
+from tests.support.organisms import planted_space
 
 webdriver = pytest.importorskip("selenium.webdriver")
 waiting = pytest.importorskip("selenium.webdriver.support.wait")
@@ -279,4 +280,6 @@ def test_a_poor_or_shortened_space_says_so(reader, tmp_path, monkeypatch):
     assert noise.report.facts["verdict"] in reader.find("#warning").text
     assert "fewer than usual" in reader.text("#gene-cut")
     assert "among the pairs that the space stores" in reader.text("#gene-cut")
-    assert "cut short at 20" in reader.open(tmp_path / "noise.html", "gaps").text("#gaps-count")
+    assert reader.open(tmp_path / "noise.html", "gaps").text("#gaps-count").startswith("0 gaps")
+    gs.write_page(planted_space(), tmp_path / "short.html")
+    assert "cut short at 20" in reader.open(tmp_path / "short.html", "gaps").text("#gaps-count")
