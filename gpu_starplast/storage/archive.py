@@ -30,6 +30,8 @@ MEMBER = "\0member"
 BLOCK = 2**20
 # A member's own header, which ends in the lengths of the name and extra fields that follow it.
 _HEADER = struct.Struct("<26xHH")
+# NumPy parses an array's header with `ast`, which can fail when two threads use it at once.
+_PARSING = Lock()
 
 
 def write_archive(path: Path, document: dict[str, Any]) -> None:
@@ -99,7 +101,8 @@ class Archive:
             return source.read(use_threads=False).to_pandas(use_threads=False)
         head = io.BytesIO(content[: 2**12].tobytes())
         np.lib.format.read_magic(head)
-        shape, by_column, kind = np.lib.format.read_array_header_1_0(head)
+        with _PARSING:
+            shape, by_column, kind = np.lib.format.read_array_header_1_0(head)
         return content[head.tell() :].view(kind).reshape(shape, order="F" if by_column else "C")
 
     def _bytes(self, name: str) -> NDArray[np.uint8]:
