@@ -119,7 +119,9 @@ def test_literature_and_derived_sources_are_never_read(kind):
     def adding(layer):
         data = with_layers(planted(), replace(planted().layers[layer], name="told", kind=kind))
         counts = np.bincount(data.layers["told"].a, minlength=len(data.genes)) * 1.0
-        return build(with_experiment(data, "counts", {"count": counts}, kind=kind))
+        built = build(with_experiment(data, "counts", {"count": counts}, kind=kind))
+        # The column `published` is the one thing that may differ.
+        return gs.Space(replace(built.contents, literature={}), built.report)
 
     space = adding("xlms")
     assert_same_answers(space, adding("cofitness"))
