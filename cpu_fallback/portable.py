@@ -1,5 +1,6 @@
 """Operations in plain array code, so that CuPy runs the very same lines through `xp`."""
 
+from itertools import pairwise
 from types import ModuleType
 from typing import Any
 
@@ -44,3 +45,42 @@ def add_log_paths(
     backend.xp.log(sums, out=sums)
     sums *= weight
     tile += sums
+
+
+def top_k_of_product(xp: Any, near: Any, far: Any, count: int, batch: int) -> tuple[Any, Any]:
+    """Every two-step path is listed and sorted, about `batch` of them at a time."""
+    (offsets, middles, weights), (far_offsets, columns, far_weights) = near, far
+    genes = len(offsets) - 1
+    chosen, totals = xp.zeros((genes, count), dtype=xp.int32), xp.zeros((genes, count))
+    # Where the paths through each entry of `near` start, and those of each row.
+    starts = xp.zeros(len(middles) + 1, dtype=xp.int64)
+    starts[1:] = xp.cumsum(far_offsets[middles + 1] - far_offsets[middles])
+    row_starts = starts[offsets]
+    limits = xp.arange(0, int(starts[-1]) + batch, batch)
+    bounds = row_starts[xp.minimum(xp.searchsorted(row_starts, limits), genes)].tolist()
+    for first, last in pairwise(sorted(set(bounds))):
+        paths = xp.arange(first, last)
+        steps = xp.searchsorted(starts, paths, side="right") - 1
+        entries = far_offsets[middles[steps]] + (paths - starts[steps])
+        keys = (xp.searchsorted(offsets, steps, side="right") - 1) << 32 | columns[entries]
+        order = xp.argsort(keys)
+        keys, running = (
+            keys[order],
+            xp.cumsum((weights[steps] * far_weights[entries])[order].astype(xp.int64)),
+        )
+        is_last = xp.ones(len(keys), dtype=bool)
+        is_last[:-1] = keys[1:] != keys[:-1]
+        ends = xp.flatnonzero(is_last)
+        keys, sums = keys[ends], running[ends]
+        sums[1:] -= running[ends[:-1]]
+        by_sum = xp.argsort(-sums, kind="stable")
+        order = by_sum[stable_order(xp, keys[by_sum] >> 32)]
+        rows = keys >> 32
+        ranks = xp.arange(len(rows)) - xp.searchsorted(rows, rows)
+        kept = xp.flatnonzero(ranks < count)
+        cells, best = (rows[kept], ranks[kept]), order[kept]
+        chosen[cells], totals[cells] = (
+            (keys[best] & LOW_HALF).astype(xp.int32),
+            sums[best].astype(xp.float64),
+        )
+    return chosen, totals

@@ -148,15 +148,7 @@ class CupyBackend:
         portable.add_log_paths(self, tile, genes, first, near, far, weight)
 
     def top_k_of_product(self, near: Sparse, far: Sparse, count: int) -> tuple[Array, Array]:
-        genes = len(near.offsets) - 1
-        columns, values = cupy.zeros((genes, count), dtype=np.int32), cupy.zeros((genes, count))
-        height = max(self.tile**2 // (2 * genes), 1)
-        for first in range(0, genes, height):
-            rows = cupy.arange(first, min(first + height, genes), dtype=np.int32)
-            tile = cupy.zeros((len(rows), genes))
-            self.add_paths(tile, rows, 0, near, far)
-            self.update_top_k(tile, first, 0, values, columns, mirror=False)
-        return columns, values
+        return portable.top_k_of_product(cupy, near, far, count, self.batch // 4)
 
     def update_top_k(
         self, tile: Array, row: int, column: int, scores: Array, partners: Array, *, mirror: bool

@@ -1,5 +1,6 @@
 """Columns as text: stray spaces, empty cells and words for "none"."""
 
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,9 @@ def distinct(values: Any) -> tuple[pa.Array, NDArray[np.int32]]:
 def plain(texts: pa.Array) -> pa.Array:
     """Text without stray spaces or quotes, in one Unicode form."""
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
-        texts = pc.utf8_normalize(texts, "NFKC")
+        # Arrow's own utf8_normalize composes accents only from release 26.
+        normal = [each and unicodedata.normalize("NFKC", each) for each in texts.to_pylist()]
+        texts = pa.array(normal, texts.type)
     texts = pc.utf8_trim(texts, " \t\r\n\0\ufeff\u200b")
     if pc.any(pc.starts_with(texts, '"')).as_py():
         texts = pc.replace_substring_regex(texts, '^"([^"]*)"$', r"\1")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Backend
-from gpu_starplast.evidence.measurements import RankTable
-from gpu_starplast.numerics.canonical import EdgeMoments, renumbered
+from gpu_starplast.evidence.measurements import TO_UNIT_VARIANCE, RankTable
+from gpu_starplast.numerics.canonical import EdgeMoments
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.numerics.streams import Stream
@@ -43,16 +43,22 @@ class Coordinates:
 
     def rows(self, genes: Array) -> Array:
         """Fresh coordinates of these genes."""
-        rows = self.backend.xp.empty((len(genes), self.covariances.shape[1]))
-        for part in spans(len(genes), self.table.strip(self.backend)):
-            values = self.backend.xp.take(self.table.values(genes[part]), self.columns, axis=1)
-            rows[part] = values if self.basis is None else values @ self.basis
+        xp, table = self.backend.xp, self.table
+        rows = xp.empty((len(genes), self.covariances.shape[1]))
+        for part in spans(len(genes), table.strip(self.backend)):
+            ranks = table.ranks[genes[part]]
+            ranks = (
+                ranks
+                if len(self.columns) == len(table.columns)
+                else xp.take(ranks, self.columns, axis=1)
+            )
+            rows[part] = ranks if self.basis is None else ranks.astype(np.float64) @ self.basis
+            rows[part] *= TO_UNIT_VARIANCE
         return rows
 
     def moments(self, edges: Pairs, weights: Array) -> EdgeMoments:
         """`edges` are sorted by their first gene."""
-        linked, among = renumbered(self.backend.xp, edges, len(self.table.ranks))
-        return EdgeMoments.of(self.backend, among, weights, self.rows(linked))
+        return EdgeMoments.of(self.backend, edges, weights, len(self.table.ranks), self.rows)
 
     def on_columns(self, weights: Array) -> Array:
         """Weights on the coordinates, as weights on every column of the table."""

@@ -1,15 +1,17 @@
 """What the default model needs to know of each layer. It is worked out once, for all folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array
+from gpu_starplast.evidence.coordinates import WIDEST
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.network import Network
 from gpu_starplast.evidence.reliability import RewiredSample, shared_partners, three_step_paths
+from gpu_starplast.numerics.canonical import EdgeMoments
 from gpu_starplast.numerics.streams import Stream
 
 # A gene's partners in each layer that a path may take. More would let cliques drown the rest.
@@ -18,6 +20,8 @@ PATH_PARTNERS = 30
 DEGREE_DAMPING = 2.0
 # An edge of middling strength between genes of this degree has a specificity of 1.
 TYPICAL_DEGREE = 8.0
+# Layers times columns squared, up to which each layer keeps its moments for all folds.
+MOST_MOMENTS = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,13 @@ class LayerSummary:
     specificities: Array
     sample: RewiredSample | None  # None where the layer is too small to judge
     own_reliability: float  # by its own triangles and three-step paths
+    # Of all the table's columns, over the path edges. None where they would take too much memory.
+    moments: EdgeMoments | None = None
+
+    @property
+    def values(self) -> Array:
+        """Of the path edges."""
+        return (0.5 + self.strengths) * self.specificities
 
     def reliability(self, evidence: Evidence) -> float:
         """From 0 to 1: by its own structure, or else by the other layers or by the table."""
@@ -61,7 +72,7 @@ def summarise_layer(
     sample = RewiredSample.of(graph, network.edges[network.members(layer)], stream)
     tests = partial(shared_partners, graph), partial(three_step_paths, graph, stream.named("paths"))
     sources = np.zeros(len(evidence.table.columns), dtype=bool) if sources is None else sources
-    return LayerSummary(
+    summary = LayerSummary(
         layer,
         is_annotation,
         sources,
@@ -69,6 +80,18 @@ def summarise_layer(
         *path_edges(network, layer, network.members(layer), is_focused=sample is None),
         sample,
         sample.best(graph, *tests) if sample else 1.0,
+    )
+    columns = len(evidence.table.columns)
+    if (
+        is_computed
+        or not 0 < columns <= WIDEST
+        or len(network.layers) * columns**2 > MOST_MOMENTS
+        or not len(summary.path_edges)
+    ):
+        return summary
+    return replace(
+        summary,
+        moments=evidence.coordinates.moments(network.edges[summary.path_edges], summary.values),
     )
 
 
@@ -88,7 +111,7 @@ def path_edges(
     # Positive floats sort as their bits do. The low bits break ties by lot, since by gene id
     # every member of a clique would choose the same few genes.
     bits = ((0.5 + strengths) * specific).astype(np.float32).view(np.int32)
-    lots = Stream.fixed(xp, "ties", layer).hashes(edges.keys(), 14)
+    lots = network.hashes(Stream.fixed(xp, "ties", layer), edges, 14)
     rank = ((np.int32(2**31 - 1) - bits) >> 14 << 14 | lots).astype(np.int32)
     is_kept = xp.zeros(len(members), dtype=bool)
     is_kept[backend.strongest_edges(edges.a, edges.b, rank, PATH_PARTNERS)] = True

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.dataset import limits
@@ -12,6 +13,7 @@ from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.numerics.ranks import average_ranks
+from gpu_starplast.numerics.streams import Stream
 
 # Below this a layer's figures, and any weight learned from it, are mostly noise.
 MIN_EDGES = 200
@@ -28,6 +30,13 @@ class Network:
     strengths: Array
     # By layer. They stay on the host, and old spaces lack them.
     weights: dict[str, EdgeWeights] | None = None
+    # A hash of each gene's id, in a build. Draws keyed by it stay as they are when genes are added.
+    gene_hashes: Array | None = None
+
+    def hashes(self, stream: Stream, pairs: Pairs, width: int) -> Array:
+        """For each pair, a draw of `width` bits that depends only on the ids of its genes."""
+        assert self.gene_hashes is not None
+        return stream.hashes(self.gene_hashes[pairs.a] ^ self.gene_hashes[pairs.b], width)
 
     @lazy
     def records(self) -> Array:
@@ -93,7 +102,11 @@ def unite_layers(backend: Backend, data: Dataset, banned: set[str]) -> Network:
     graph = Graph.from_edges(backend, len(data.genes), edges)
     names = [layer.name for layer in layers]
     weights = {layer.name: EdgeWeights.of(layer) for layer in layers}
-    return Network(names, [len(layer) for layer in layers], edges, graph, strengths, weights)
+    hashes = pd.util.hash_array(data.genes.table["id"].to_numpy(object), categorize=False).view(
+        np.int64
+    )
+    sizes = [len(layer) for layer in layers]
+    return Network(names, sizes, edges, graph, strengths, weights, backend.to_device(hashes))
 
 
 def _percentiles(backend: Backend, layer: Layer) -> Array:

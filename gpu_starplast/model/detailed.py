@@ -13,7 +13,6 @@ from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.evaluation.folds import Fold, from_own_edges
 from gpu_starplast.evaluation.heldout import draw_held_out
 from gpu_starplast.evaluation.metrics import Auroc, Scored, measure
-from gpu_starplast.evaluation.selftest import MARGIN
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.terms.base import Vector
 from gpu_starplast.evidence.terms.training import Training
@@ -34,6 +33,10 @@ from gpu_starplast.model.recipes import FEW_EDGES, REPORTED
 from gpu_starplast.model.shared_inputs import SharedFoldInputs
 from gpu_starplast.model.teaching import teach
 from gpu_starplast.numerics.pairs import Pairs
+
+# AUROCs of the ranking against rewirings. It is not fitted to the layers, so a little above chance
+# is a real finding. Below `WEAK`, a calibration on it would make even clear modules look doubtful.
+SOUND, WEAK = 0.52, 0.55
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +78,11 @@ class DetailedFits:
         ]
         pooled = _vouching(real or folds)
         auroc = Auroc.pool([fits[fold.name].training_auroc for fold in pooled])
-        if real and auroc.value < 0.5 + MARGIN + PREDICTABLE * auroc.standard_error:
+        # The detailed model's interval is about as wide as the ranking's will be.
+        tests = [
+            fits[fold.name].result.figures["detailed"]["configuration"].auroc for fold in pooled
+        ]
+        if real and auroc.value < max(WEAK, SOUND + PREDICTABLE * Auroc.pool(tests).standard_error):
             second = [from_own_edges(fold) for fold in real if not fold.is_lone]
             second = [fold for fold in second if not fold.shortfall]
             folds, fits = [*folds, *second], fits | map_folds(fit, second, workers)
@@ -111,6 +118,7 @@ class DetailedFits:
             | {layer: scorers[0] for layer, scorers in by_layer.items()}
             | taught,
             {layer: scorers[1] for layer, scorers in by_layer.items()},
+            SOUND,
             {"ranked_by": "detailed"},
             [*self._notes(), *(note for lesson in lessons for note in lesson.notes)],
             {layer: self.fits[layer].integrated for layer in by_layer},

@@ -19,6 +19,7 @@ class Integration:
     pooled: list[str]  # the folds behind the verdict
     scorers: dict[str, Scorer]  # calibrated; by layer and by standard, and `ALL_LAYERS`
     tested: dict[str, Scorer]  # by layer: its scorer as it would be without the test edges
+    bar: float  # the AUROC that their interval must clear
     facts: dict[str, Any]  # for the summary
     notes: list[str]
     # By layer: the default ranking as it would be without that layer, where it can be had.

@@ -52,7 +52,7 @@ def _weigh_paths(trainer: FoldTrainer, model: Model, untested: Array) -> tuple[f
         network.members(layer),
         Stream.fixed(backend.xp, "paths", layer),
     )
-    hidden = members[stream.hashes(network.edges[members].keys(), HIDDEN_BITS) == 0]
+    hidden = members[network.hashes(stream, network.edges[members], HIDDEN_BITS) == 0]
     visible = xp.ones_like(untested)
     visible[hidden] = False
     hidden = hidden[stream.sample(len(hidden), HIDDEN_EDGES)]

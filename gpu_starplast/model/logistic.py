@@ -10,6 +10,7 @@ from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.evaluation.folds import Fold, from_own_edges
 from gpu_starplast.evaluation.heldout import EDGES, draw_held_out
 from gpu_starplast.evaluation.metrics import measure
+from gpu_starplast.evaluation.selftest import MARGIN
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.terms.base import Mask, Vector
 from gpu_starplast.evidence.terms.layers import Layers, borrowing, has_weight, too_small
@@ -92,6 +93,7 @@ class LogisticFits:
                 for f in folds
                 if f.name == f.layer
             },
+            0.5 + MARGIN,
             {"ranked_by": ranking} | gate.facts,
             _notes(integrated, borrowers),
             without,

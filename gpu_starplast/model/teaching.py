@@ -116,9 +116,15 @@ def _projections(training: Training, split: SetFolds) -> list[Any]:
         if (of_layers := training.layer_moments) is None:
             return of_sets
         share = of_sets.effective_genes / (of_sets.effective_genes + HALF_SHARE_GENES)
-        return of_sets.scaled_to(share) + of_layers.scaled_to(1 - share)
+        return of_sets.times(share / of_sets.total) + of_layers.times((1 - share) / of_layers.total)
 
-    return [project(evidence, mixed(each)) for each in [*lessons, moments(fold_of >= -1)]]
+    genes = [
+        evidence.backend.to_device(np.flatnonzero(split.folds == fold)) for fold in range(FOLDS)
+    ]
+    by_fold = [
+        project(evidence, mixed(each), own) for each, own in zip(lessons, genes, strict=True)
+    ]
+    return [*by_fold, project(evidence, mixed(moments(fold_of >= -1)))]
 
 
 def _with_projection(model: Model, projection: Any) -> Model:
@@ -155,7 +161,12 @@ def _reweighted(scorer: Scorer, design: Vector, is_sharing: Array, genes: int) -
     )
     return Model(
         0.0,
-        model.terms | {Links.name: Fitted(links.coefficients, links.state.times(np.exp(changes)))},
+        model.terms
+        | {
+            Links.name: Fitted(
+                links.coefficients, Links(scorer.evidence, links.state).reweighted(np.exp(changes))
+            )
+        },
     )
 
 

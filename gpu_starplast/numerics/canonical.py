@@ -1,6 +1,7 @@
 """Ridge canonical correlation analysis (CCA) between the two ends of a graph's edges."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -15,43 +16,52 @@ EQUAL = 1e-5
 
 @dataclass(frozen=True, eq=False)
 class EdgeMoments:
-    """Weighted sums over the ends of edges. Those of edges among separate genes can be added."""
+    """Weighted sums over the ends of edges. Those of separate lists of edges can be added."""
 
     total: Array  # of the weights, at both ends
     edge_squares: Array  # of each edge's weight
-    gene_squares: Array  # of each gene's total weight
+    by_gene: Array  # each gene's total weight
     sums: Array
     squares: Array  # of an end's row with itself
     products: Array  # of one end's row with the other's
 
     @staticmethod
-    def of(backend: Backend, edges: Pairs, weights: Array, rows: Array) -> "EdgeMoments":
-        """`edges` are sorted by `a`. They join rows of the float64 `rows`, which is overwritten."""
-        xp, genes = backend.xp, len(rows)
+    def of(
+        backend: Backend,
+        edges: Pairs,
+        weights: Array,
+        genes: int,
+        rows_of: Callable[[Array], Array],
+    ) -> "EdgeMoments":
+        """`edges` are sorted by `a`. `rows_of` gives fresh float64 rows for some of the genes."""
+        xp = backend.xp
         by_gene = tally(xp, edges.a, genes, weights) + tally(xp, edges.b, genes, weights)
+        linked, position = xp.flatnonzero(by_gene), (xp.cumsum(by_gene > 0) - 1).astype(np.int32)
+        rows = rows_of(linked)
         # Each edge from one end only; the other end gives the transpose.
-        offsets = xp.searchsorted(edges.a, xp.arange(genes + 1, dtype=edges.a.dtype))
-        products = rows.T @ backend.sum_partners(offsets, edges.b, weights, rows)
-        sums = by_gene @ rows
-        rows *= xp.sqrt(by_gene)[:, None]
+        offsets = xp.searchsorted(position[edges.a], xp.arange(len(linked) + 1, dtype=np.int32))
+        products = rows.T @ backend.sum_partners(offsets, position[edges.b], weights, rows)
+        sums = by_gene[linked] @ rows
+        rows *= xp.sqrt(by_gene[linked])[:, None]
         return EdgeMoments(
-            by_gene.sum(),
-            weights @ weights,
-            by_gene @ by_gene,
-            sums,
-            rows.T @ rows,
-            products + products.T,
+            by_gene.sum(), weights @ weights, by_gene, sums, rows.T @ rows, products + products.T
         )
 
     def __add__(self, other: "EdgeMoments") -> "EdgeMoments":
         return EdgeMoments(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
-    def scaled_to(self, total: float) -> "EdgeMoments":
-        """With all weights multiplied, so that they have this total."""
-        by = total / self.total
-        squares = self.edge_squares * by**2, self.gene_squares * by**2
-        return EdgeMoments(
-            self.total * by, *squares, self.sums * by, self.squares * by, self.products * by
+    def times(self, factor: Array | float) -> "EdgeMoments":
+        """With all weights multiplied."""
+        scaled = EdgeMoments(*(getattr(self, f.name) * factor for f in fields(self)))
+        return replace(scaled, edge_squares=scaled.edge_squares * factor)
+
+    def of_columns(self, columns: Array) -> "EdgeMoments":
+        cells = columns[:, None], columns
+        return replace(
+            self,
+            sums=self.sums[columns],
+            squares=self.squares[cells],
+            products=self.products[cells],
         )
 
     @property
@@ -75,25 +85,21 @@ class EdgeMoments:
 
     @property
     def effective_genes(self) -> float:
-        return float(self.total**2 / self.gene_squares)
+        return float(self.total**2 / (self.by_gene @ self.by_gene))
 
 
-def canonical_axes(xp: Any, across: Array, within: Array, components: int) -> tuple[Array, Array]:
-    """The leading axes, a column each with unit variance under `within`, and their correlations.
+def whitening(xp: Any, within: Array) -> Array:
+    """The inverse of the Cholesky factor."""
+    return xp.linalg.inv(xp.linalg.cholesky(within))
+
+
+def canonical_axes(xp: Any, across: Array, whitener: Array, components: int) -> tuple[Array, Array]:
+    """The leading axes, a column each and of unit variance within, and their correlations.
 
     A component that is not well defined has the correlation 0.
     """
-    whitening = xp.linalg.inv(xp.linalg.cholesky(within))
-    correlations, turned = xp.linalg.eigh(whitening @ across @ whitening.T)
-    correlations, axes = correlations[::-1], whitening.T @ turned[:, ::-1][:, :components]
+    correlations, turned = xp.linalg.eigh(whitener @ across @ whitener.T)
+    correlations, axes = correlations[::-1], whitener.T @ turned[:, ::-1][:, :components]
     # A component that ties with the first one left out goes too.
     floor = xp.maximum(correlations[components : components + 1].sum(), 0) + EQUAL
     return axes, xp.where(correlations > floor, correlations, 0.0)[:components]
-
-
-def renumbered(xp: Any, edges: Pairs, genes: int) -> tuple[Array, Pairs]:
-    """The genes that have an edge, and the edges between their positions in that list."""
-    is_linked = xp.zeros(genes, dtype=bool)
-    is_linked[edges.a] = is_linked[edges.b] = True
-    position = (xp.cumsum(is_linked) - 1).astype(np.int32)
-    return xp.flatnonzero(is_linked), Pairs(position[edges.a], position[edges.b])

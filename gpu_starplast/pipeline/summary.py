@@ -10,7 +10,6 @@ from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evaluation.metrics import Figures, reliability
 from gpu_starplast.evaluation.nulls import NULLS
-from gpu_starplast.evaluation.selftest import MARGIN
 from gpu_starplast.evidence.evidence import Evidence
 from gpu_starplast.evidence.guard import Removal
 from gpu_starplast.evidence.leak_detection import FOUND
@@ -105,7 +104,7 @@ def _headlines(
 ) -> dict[str, Any]:
     aurocs = {null: float(pooled[INTEGRATED, null]["auroc"]) for null in NULLS}
     hardest = pooled[INTEGRATED, "configuration"]
-    is_sound = bool(hardest["auroc_low"] > 0.5 + MARGIN)
+    is_sound = bool(hardest["auroc_low"] > integration.bar)
     found = "finds" if is_sound else "does NOT clearly find"
     verdict = (
         f"The space {found} held-out edges beyond what degree explains: AUROC "

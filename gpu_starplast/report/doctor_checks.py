@@ -10,7 +10,7 @@ from gpu_starplast.backend.protocol import Array, Backend
 from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.dataset.synthetic import planted_organism
-from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes
+from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes, whitening
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.logistic import fit_logistic, sigmoid
 from gpu_starplast.numerics.nearest import nearest_rows, on_grid
@@ -76,8 +76,12 @@ class Sample:
 
     def canonical_correlations(self) -> list[Array]:
         weights = self.stream.uniform(len(self.edges))
-        moments = EdgeMoments.of(self.backend, self.edges, weights, self.table.copy())
-        axes, correlations = canonical_axes(self.xp, moments.across, moments.within, 16)
+        moments = EdgeMoments.of(
+            self.backend, self.edges, weights, self.genes, self.table.__getitem__
+        )
+        axes, correlations = canonical_axes(
+            self.xp, moments.across, whitening(self.xp, moments.within), 16
+        )
         return [correlations, (axes * correlations) @ axes.T]
 
     def logistic_fit(self) -> list[Array]:

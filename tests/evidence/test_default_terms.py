@@ -118,9 +118,8 @@ def test_the_walks_are_powers_of_one_graph_of_layers_and_nearest_genes(training)
 
     totals, step = weights.sum(axis=1), normalised(weights, random_walk.STEP_DAMPING)
     step = (np.eye(GENES) - np.sqrt(np.outer(totals, totals)) / totals.sum()) @ step
-    signs = (
-        2.0 * Stream.fixed(np, "signs").bits(GENES * random_walk.SIGNS, 1).reshape(GENES, -1) - 1
-    )
+    counters = training.evidence.network.gene_hashes[:, None] + np.arange(random_walk.SIGNS)
+    signs = 2.0 * Stream.fixed(np, "signs").hashes(counters, 1) - 1
     spread = np.linalg.matrix_power(step, random_walk.STEPS - 1) @ signs
     metric = np.linalg.inv(spread.T @ spread + 1e-3 * np.eye(random_walk.SIGNS))
     products = step @ spread @ metric @ spread.T @ step.T
@@ -141,9 +140,7 @@ def test_own_paths_are_three_steps_in_the_layer(training, monkeypatch):
     degrees = (strengths > 0).sum(axis=1)
     roots = np.sqrt(1 + degrees / (own_paths.HUB * degrees[degrees > 0].mean()))
     step = (0.5 + strengths) * (strengths > 0) / np.outer(roots, roots)
-    expected = np.log1p(
-        own_paths.SCALE * 2 * step @ step @ (step + own_paths.TWO_STEPS * np.eye(GENES))
-    )
+    expected = np.log1p(own_paths.SCALE * 2 * step @ step @ step)
     assert_allclose(own.term(own_paths.OwnPaths).features(PAIRS), at_pairs(expected), atol=1e-3)
 
 

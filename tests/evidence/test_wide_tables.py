@@ -5,7 +5,7 @@ import pytest
 
 import gpu_starplast as gs
 from gpu_starplast.dataset import limits
-from gpu_starplast.evidence import coordinates
+from gpu_starplast.evidence import coordinates, layer_summary
 from tests.backend.test_parity import assert_same_space
 
 
@@ -24,6 +24,7 @@ def test_a_summary_as_wide_as_the_table_changes_nothing(data, monkeypatch):
     monkeypatch.setattr(
         coordinates.Coordinates, "shared_covariance", property(lambda c: c.covariance)
     )
+    monkeypatch.setattr(layer_summary, "MOST_MOMENTS", 0)
     expected = gs.build(data, backend="numpy")
     narrow_to(monkeypatch, 60)
     assert_same_space(gs.build(data, backend="numpy"), expected)

@@ -2,16 +2,20 @@ import numpy as np
 import pytest
 from scipy.linalg import eigh
 
-from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes
+from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes, whitening
 from tests.support.examples import GRAPHS, edges_of, upload_pairs
 
 RIDGE = 0.1
 
 
 def agreeing_axes(backend, edges, rows, components):
-    moments = EdgeMoments.of(backend, edges, backend.xp.ones(len(edges)), rows)
+    moments = EdgeMoments.of(
+        backend, edges, backend.xp.ones(len(edges)), len(rows), rows.__getitem__
+    )
     within = moments.within + RIDGE * backend.xp.eye(rows.shape[1])
-    return moments.mean, *canonical_axes(backend.xp, moments.across, within, components)
+    return moments.mean, *canonical_axes(
+        backend.xp, moments.across, whitening(backend.xp, within), components
+    )
 
 
 def both_ends(graph, rows):
@@ -52,9 +56,12 @@ def test_a_tie_at_the_cut_is_left_out(backend):
 def test_a_weight_of_two_is_an_edge_taken_twice(backend):
     edges, xp = upload_pairs(backend, edges_of(GRAPHS["hubs"])), backend.xp
     rows = np.random.default_rng(0).normal(size=(90, 4))
-    weighted = EdgeMoments.of(backend, edges, 1.0 + (xp.arange(len(edges)) < 50), xp.array(rows))
+    weighted = EdgeMoments.of(
+        backend, edges, 1.0 + (xp.arange(len(edges)) < 50), 90, xp.array(rows).__getitem__
+    )
     once, again = (
-        EdgeMoments.of(backend, e, xp.ones(len(e)), xp.array(rows)) for e in (edges, edges[:50])
+        EdgeMoments.of(backend, e, xp.ones(len(e)), 90, xp.array(rows).__getitem__)
+        for e in (edges, edges[:50])
     )
     for name in ("mean", "within", "across"):
         found = (backend.to_host(getattr(each, name)) for each in (weighted, once + again))

@@ -42,7 +42,7 @@ def random_matrix(seed, levels, size=70):
 @pytest.mark.parametrize("levels", [1, 3, 60_000])
 @pytest.mark.parametrize("count", [1, 7, 90])
 def test_top_k_of_product(backend, levels, count):
-    backend.tile = 48
+    backend.batch = 4000
     near, far = random_matrix(0, levels), random_matrix(1, levels)
     columns, values = map(
         backend.to_host,

@@ -13,7 +13,7 @@ from gpu_starplast.evidence.terms.base import Formula, Vector
 from gpu_starplast.evidence.terms.by_experiment import ExperimentTerm
 from gpu_starplast.evidence.terms.details import GeneName
 from gpu_starplast.evidence.terms.training import Training
-from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes, renumbered
+from gpu_starplast.numerics.canonical import canonical_axes, whitening
 from gpu_starplast.numerics.lazy import lazy
 from gpu_starplast.numerics.pairs import Pairs
 
@@ -39,11 +39,11 @@ class Profile:
 
 def learn_profile(coordinates: Coordinates, edges: Pairs) -> Profile:
     """`edges` are sorted, with the lower gene first."""
-    backend, table, xp = coordinates.backend, coordinates.table, coordinates.backend.xp
-    linked, among = renumbered(xp, edges, len(table.ranks))
-    moments = EdgeMoments.of(backend, among, xp.ones(len(edges)), coordinates.rows(linked))
-    within = moments.within + (RIDGE + RIDGE_GENES / len(linked)) * xp.eye(len(moments.mean))
-    axes, correlations = canonical_axes(xp, moments.across, within, COMPONENTS)
+    table, xp = coordinates.table, coordinates.backend.xp
+    moments = coordinates.moments(edges, xp.ones(len(edges)))
+    ridge = RIDGE + RIDGE_GENES / int(xp.count_nonzero(moments.by_gene))
+    whitener = whitening(xp, moments.within + ridge * xp.eye(len(moments.mean)))
+    axes, correlations = canonical_axes(xp, moments.across, whitener, COMPONENTS)
 
     # A direction counts for as much as it tells linked genes from others.
     axes = axes * xp.sqrt(correlations / (1 - correlations**2))

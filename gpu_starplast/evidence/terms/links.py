@@ -26,10 +26,7 @@ class LayerWeights:
     weights: dict[str, float]
     degrees: dict[str, Array]
     computed: list[str]  # the layers that do not count because the table holds all they say
-
-    def times(self, factors: Vector) -> "LayerWeights":
-        pairs = zip(self.weights.items(), factors.tolist(), strict=True)
-        return replace(self, weights={layer: weight * factor for (layer, weight), factor in pairs})
+    logs: Array = None  # the feature, by edge number
 
 
 class Links(Term):
@@ -52,7 +49,22 @@ class Links(Term):
         }
         degrees = {layer: each.degrees for layer, each in summaries.items()}
         computed = [layer for layer, each in training.summaries.items() if each.is_computed]
-        return LayerWeights(weights, degrees, computed)
+        return cls(training.evidence, LayerWeights(weights, degrees, computed)).reweighted(1.0)
+
+    def reweighted(self, factors: Vector | float) -> LayerWeights:
+        """The state with the weight of each layer that counts multiplied by its factor."""
+        network, xp = self.evidence.network, self.backend.xp
+        factors, total = (
+            np.broadcast_to(factors, len(self.state.weights)),
+            xp.zeros(network.strengths.shape[1]),
+        )
+        weights = {}
+        for (layer, weight), factor in zip(
+            self.state.weights.items(), factors.tolist(), strict=True
+        ):
+            weights[layer], members = weight * factor, network.members(layer)
+            total[members] += factor * self._values(layer, members)
+        return replace(self.state, weights=weights, logs=xp.log1p(total))
 
     @classmethod
     def load(cls, stored: dict[str, Any]) -> LayerWeights:
@@ -67,10 +79,10 @@ class Links(Term):
         return self.evidence.layers
 
     def features(self, pairs: Pairs) -> Array:
-        return self._feature(self.evidence.network.graph.edge_numbers(pairs))[None]
+        return self.state.logs[self.evidence.network.graph.edge_numbers(pairs)][None]
 
     def add_to_formula(self, formula: Formula, coefficients: Vector) -> None:
-        formula.edges.append(lambda edges: float(coefficients[0]) * self._feature(edges))
+        formula.edges.append(lambda edges: float(coefficients[0]) * self.state.logs[edges])
 
     def values(self, pairs: Pairs) -> Array:
         """Each edge's percentile in its layer."""
@@ -80,11 +92,7 @@ class Links(Term):
         return xp.stack(rows).astype(np.float64)
 
     def contributions(self, coefficients: Vector, pairs: Pairs) -> Array:
-        edges, xp = self.evidence.network.graph.edge_numbers(pairs), self.backend.xp
-        parts = xp.zeros((len(self.sources), len(pairs)))
-        for layer in self.state.weights:
-            recorded, values = self.edge_values(layer, edges)
-            parts[self.sources.index(layer)][recorded] = values
+        parts, xp = self._edge_values(pairs, self.sources), self.backend.xp
         total = parts.sum(axis=0)
         return parts * (float(coefficients[0]) * xp.log1p(total) / xp.maximum(total, 1e-300))
 
@@ -110,25 +118,25 @@ class Links(Term):
 
     def layer_slopes(self, pairs: Pairs) -> Array:
         """For each layer that counts, the feature's derivative by the logarithm of its weight."""
-        edges = self.evidence.network.graph.edge_numbers(pairs)
-        parts = self.backend.xp.zeros((len(self.state.weights), len(pairs)))
-        for row, layer in zip(parts, self.state.weights, strict=True):
-            recorded, values = self.edge_values(layer, edges)
-            row[recorded] = values
+        parts = self._edge_values(pairs, list(self.state.weights))
         return parts / (1 + parts.sum(axis=0))
 
-    def edge_values(self, layer: str, edges: Array) -> tuple[Array, Array]:
-        """The positions in `edges` of those that the layer records, and their values."""
-        network, xp, degrees = self.evidence.network, self.backend.xp, self.state.degrees[layer]
-        strengths = network.strengths[network.layers.index(layer)][edges]
-        recorded = xp.flatnonzero(strengths > 0)
-        strengths, ends = strengths[recorded].astype(np.float64), network.edges[edges[recorded]]
-        specific = specificity(xp, degrees[ends.a], degrees[ends.b], strengths)
-        return recorded, self.state.weights[layer] * (0.5 + strengths) * specific
-
-    def _feature(self, edges: Array) -> Array:
-        total = self.backend.xp.zeros(len(edges))
+    def _edge_values(self, pairs: Pairs, layers: list[str]) -> Array:
+        """A row for each of these layers: the value of each pair's edge, or 0."""
+        edges, xp = self.evidence.network.graph.edge_numbers(pairs), self.backend.xp
+        parts, recorded = (
+            xp.zeros((len(layers), len(pairs))),
+            xp.flatnonzero(self.state.logs[edges]),
+        )
         for layer in self.state.weights:
-            recorded, values = self.edge_values(layer, edges)
-            total[recorded] += values
-        return self.backend.xp.log1p(total)
+            parts[layers.index(layer)][recorded] = self._values(layer, edges[recorded])
+        return parts
+
+    def _values(self, layer: str, edges: Array) -> Array:
+        network, degrees = self.evidence.network, self.state.degrees[layer]
+        strengths, ends = (
+            network.strengths[network.layers.index(layer)][edges].astype(np.float64),
+            network.edges[edges],
+        )
+        specific = specificity(self.backend.xp, degrees[ends.a], degrees[ends.b], strengths)
+        return self.state.weights[layer] * (0.5 + strengths) * specific * (strengths > 0)

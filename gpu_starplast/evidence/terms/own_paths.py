@@ -32,8 +32,6 @@ from gpu_starplast.numerics.sparse import (
 ENDS = ONWARD = 32
 # A gene with this many times the mean degree passes on half of each path.
 HUB = 4.0
-# What a two-step path adds, beside a three-step one.
-TWO_STEPS = 0.0
 # A single path between quiet genes already says much.
 SCALE = 5.0
 
@@ -64,9 +62,7 @@ class OwnPaths(Term):
         scales = 1 / backend.xp.sqrt(1 + graph.degrees / max(HUB * mean, 1))
         both = scales[row_numbers(backend.xp, graph.offsets)] * scales[graph.partners]
         single = graph.matrix((0.5 + layer.strengths[graph.edges]) * both)
-        found = stacked(
-            backend.xp, single, two_steps(backend, single, ONWARD, ENDS, stay=TWO_STEPS)
-        )
+        found = stacked(backend.xp, single, two_steps(backend, single, ONWARD, ENDS))
         return Steps(found.offsets, found.columns, found.values.astype(np.float32))
 
     @classmethod

@@ -12,9 +12,9 @@ from gpu_starplast.evidence.measurements import TO_UNIT_VARIANCE
 from gpu_starplast.evidence.terms.base import Formula, Mask, Vector
 from gpu_starplast.evidence.terms.by_experiment import ExperimentTerm
 from gpu_starplast.evidence.terms.training import Training
-from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes
+from gpu_starplast.numerics.canonical import EdgeMoments, canonical_axes, whitening
 from gpu_starplast.numerics.lazy import lazy
-from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.pairs import Pairs, spans
 
 COMPONENTS = 48
 # The ridge on the columns' covariance, with more of it when the edges reach few genes.
@@ -97,35 +97,47 @@ class ProfileSimilarity(ExperimentTerm):
         )
 
 
-def project(evidence: Evidence, moments: EdgeMoments | None) -> Projection:
+def project(
+    evidence: Evidence, moments: EdgeMoments | None, genes: Array | None = None
+) -> Projection:
+    """Given some `genes`, the others stay at 0."""
     backend, table, xp = evidence.backend, evidence.table, evidence.backend.xp
     axes = evidence.coordinates.on_columns(_weighted_axes(evidence, moments))
-    positions = xp.empty((evidence.genes, axes.shape[1]))
+    positions, weights = xp.zeros((evidence.genes, axes.shape[1])), axes * TO_UNIT_VARIANCE
 
-    def fill(genes: slice) -> None:
-        positions[genes] = table.ranks[genes].astype(np.float64) @ (axes * TO_UNIT_VARIANCE)
+    def fill(rows: Array | slice) -> None:
+        positions[rows] = table.ranks[rows].astype(np.float64) @ weights
 
-    backend.map(fill, table.strips(backend))
+    strips = (
+        table.strips(backend)
+        if genes is None
+        else [genes[part] for part in spans(len(genes), table.strip(backend))]
+    )
+    backend.map(fill, strips)
     scales = 1 / xp.sqrt((positions * positions).sum(axis=1) + LENGTH_DAMPING)
     positions *= scales[:, None]
     return Projection(axes, positions, scales)
 
 
 def _weighted_axes(evidence: Evidence, moments: EdgeMoments | None) -> Array:
-    xp, covariance = evidence.backend.xp, evidence.coordinates.covariance
-    identity = xp.eye(len(covariance))
-    shared = evidence.coordinates.shared_covariance
+    xp, coordinates = evidence.backend.xp, evidence.coordinates
+    shared, identity = coordinates.shared_covariance, xp.eye(len(coordinates.covariance))
     if moments is None:
-        within = covariance + (RIDGE + RIDGE_GENES / evidence.genes) * identity
-        axes, agreement = canonical_axes(xp, AGREEMENT_WITHOUT_LAYERS * shared, within, COMPONENTS)
-    else:
-        within = moments.within + (RIDGE + RIDGE_GENES / moments.effective_genes) * identity
-        across = moments.across + UNLINKED_AGREEMENT * shared
-        axes, agreement = canonical_axes(xp, across, within, COMPONENTS)
-        # Under no relation, the correlations fill a semicircle with this edge.
-        edge = xp.sqrt(
-            2 * xp.trace(xp.linalg.solve(within, moments.within)) / moments.effective_edges
+        whitener = whitening(
+            xp, coordinates.covariance + (RIDGE + RIDGE_GENES / evidence.genes) * identity
         )
+        axes, agreement = canonical_axes(
+            xp, AGREEMENT_WITHOUT_LAYERS * shared, whitener, COMPONENTS
+        )
+    else:
+        ridge = RIDGE + RIDGE_GENES / moments.effective_genes
+        whitener = whitening(xp, moments.within + ridge * identity)
+        axes, agreement = canonical_axes(
+            xp, moments.across + UNLINKED_AGREEMENT * shared, whitener, COMPONENTS
+        )
+        # Under no relation, the correlations fill a semicircle with this edge.
+        freedom = xp.maximum(len(identity) - ridge * (whitener * whitener).sum(), 0)
+        edge = xp.sqrt(2 * freedom / moments.effective_edges)
         unlinked = xp.clip(UNLINKED_AGREEMENT * (axes * (shared @ axes)).sum(axis=0), 0, agreement)
         agreement = unlinked + _beyond_chance(xp, agreement - unlinked, edge + 1e-9)
     agreement = xp.minimum(agreement, 0.95)

@@ -72,7 +72,7 @@ class RandomWalk(Term):
         # Squared, so that an edge on which sources agree counts for more than their sum.
         step = _normalised(graph, weights * weights, 0)[0]
         halves = two_steps(backend, step, ONWARD, ENDS, stay=ONE_STEP)
-        vectors = _diffused(graph, weights)
+        vectors = _diffused(graph, weights, training.evidence.network.gene_hashes)
         return Walks(halves.offsets, halves.columns, halves.values.astype(np.float32), vectors)
 
     @classmethod
@@ -191,12 +191,11 @@ def _normalised(graph: Graph, weights: Array, damping: float) -> tuple[Sparse, A
     return graph.matrix(weights * both), totals / mean
 
 
-def _diffused(graph: Graph, weights: Array) -> Array:
+def _diffused(graph: Graph, weights: Array, gene_hashes: Array) -> Array:
     """Random signs spread over the graph. Genes that receive the same mix lie in one region."""
     backend, xp = graph.backend, graph.backend.xp
     step, totals = _normalised(graph, weights, STEP_DAMPING)
-    signs = Stream.fixed(xp, "signs").bits(graph.genes * SIGNS, 1)
-    vectors = (2.0 * signs - 1).reshape(-1, SIGNS)
+    vectors = 2.0 * Stream.fixed(xp, "signs").hashes(gene_hashes[:, None] + xp.arange(SIGNS), 1) - 1
     # The stationary distribution says how well connected a gene is, and nothing else.
     stationary = xp.sqrt(totals / xp.maximum(totals.sum(), 1))
     for taken in range(1, STEPS + 1):

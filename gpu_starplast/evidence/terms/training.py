@@ -1,6 +1,8 @@
 """What the terms of one model learn from."""
 
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -72,16 +74,18 @@ class Training:
     @lazy
     def layer_moments(self) -> EdgeMoments | None:
         """Of the measurements, over those layers' path edges, each weighted by its value."""
-        edges, xp = self.evidence.network.edges, self.evidence.backend.xp
-        weights = xp.zeros(len(edges))
+        evidence, xp = self.evidence, self.evidence.backend.xp
+        edges, coordinates = evidence.network.edges, evidence.coordinates
+        weights, parts = xp.zeros(len(edges)), []
         for layer, reliability in self.path_layers:
-            weights[layer.path_edges] += reliability * (0.5 + layer.strengths) * layer.specificities
-        numbers = xp.flatnonzero(weights)
-        return (
-            self.evidence.coordinates.moments(edges[numbers], weights[numbers])
-            if len(numbers)
-            else None
-        )
+            if layer.moments and coordinates.basis is None:
+                parts.append(layer.moments.times(reliability))
+            else:
+                weights[layer.path_edges] += reliability * layer.values
+        parts = [reduce(add, parts).of_columns(coordinates.columns)] if parts else []
+        if len(numbers := xp.flatnonzero(weights)):
+            parts.append(coordinates.moments(edges[numbers], weights[numbers]))
+        return reduce(add, parts) if parts else None
 
 
 def visible_part(evidence: Evidence, summary: LayerSummary, visible: Array) -> LayerSummary:
@@ -91,4 +95,4 @@ def visible_part(evidence: Evidence, summary: LayerSummary, visible: Array) -> L
         evidence.network, summary.name, members[visible[members]], is_focused=summary.sample is None
     )
     names = "degrees", "path_edges", "strengths", "specificities"
-    return replace(summary, **dict(zip(names, found, strict=True)))
+    return replace(summary, moments=None, **dict(zip(names, found, strict=True)))
