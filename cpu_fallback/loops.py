@@ -73,14 +73,26 @@ def find_edges(
     b: Array,
     out: Array,
 ) -> None:
-    for pair in range(start, stop):
-        low, end = offsets[a[pair]], offsets[a[pair] + 1]
-        width = end - low
-        while width > 1:
-            half = width >> 1
-            low += half * (partners[np.uint64(low + half)] <= b[pair])
-            width -= half
-        out[pair] = edges[low] if low < end and partners[low] == b[pair] else -1
+    """Bisects 32 pairs in step, so that no search waits for its own last read or branch."""
+    lows, widths, one = np.empty(32, np.uint64), np.empty(32, np.uint64), np.uint64(1)
+    wanted = np.empty(32, np.int32)
+    for first in range(start, stop, 32):
+        count, widest = min(32, stop - first), np.uint64(0)
+        for k in range(count):
+            gene = np.uint32(a[first + k])
+            lows[k], widths[k] = (
+                min(offsets[gene], max(len(partners) - 1, 0)),
+                offsets[gene + 1] - offsets[gene],
+            )
+            wanted[k], widest = b[first + k], max(widest, widths[k])
+        while widest > one:
+            widest -= widest >> one
+            for k in range(count):
+                half = widths[k] >> one
+                lows[k] += half * np.uint64(partners[lows[k] + half] <= wanted[k])
+                widths[k] -= half
+        for k in range(count):
+            out[first + k] = edges[lows[k]] if widths[k] and partners[lows[k]] == wanted[k] else -1
 
 
 @Loop
@@ -138,17 +150,18 @@ def dot_shared(
 ) -> None:
     """Like `sum_shared`, with a weight on each edge in place of one on each gene."""
     marked = np.zeros(len(offsets))
-    entries = slice(0, 0)
+    gene, first, end = -1, np.uint64(0), np.uint64(0)
     for pair in order[start:stop]:
-        if (offsets[a[pair]], offsets[a[pair] + 1]) != (entries.start, entries.stop):
-            for partner in partners[entries]:
-                marked[np.uint32(partner)] = 0
-            entries = slice(offsets[a[pair]], offsets[a[pair] + 1])
-            for entry in range(entries.start, entries.stop):
+        if a[pair] != gene:
+            for entry in range(first, end):
+                marked[np.uint32(partners[entry])] = 0
+            gene = a[pair]
+            first, end = np.uint64(offsets[gene]), np.uint64(offsets[gene + 1])
+            for entry in range(first, end):
                 marked[np.uint32(partners[entry])] = weights[entry]
         total = 0.0
-        for entry in range(offsets[b[pair]], offsets[b[pair] + 1]):
-            total += marked[np.uint32(partners[np.uint64(entry)])] * weights[np.uint64(entry)]
+        for entry in range(np.uint64(offsets[b[pair]]), np.uint64(offsets[b[pair] + 1])):
+            total += marked[np.uint32(partners[entry])] * weights[entry]
         out[pair] = total
 
 
@@ -237,28 +250,32 @@ def update_top_k(
     last, width = scores.shape[1] - 1, tile.shape[1]
     floors, above = np.full(width, np.inf, tile.dtype), np.zeros(width + -width % 8, np.uint8)
     words, hits = above.view(np.uint64), np.empty(len(above) + 1, np.uint32)
+    marked, one = np.empty(len(words) + 1, np.uint64), np.uint64(1)
+    flat_scores, flat_partners = scores.ravel(), partners.ravel()
     if mirror:
         floors[:] = scores[first_column : first_column + width, last]
     for row in range(start, stop):
         # Few values matter. Marking them vectorises, and the marks are skipped eight at a time.
-        values, floor, found = tile[row], scores[first_row + row, last], 0
+        values, floor, marks, found = tile[row], scores[first_row + row, last], 0, 0
         for column in range(width):
             above[column] = values[column] > min(floor, floors[column])
         for word in range(len(words)):
-            if words[word]:
-                for column in range(8 * word, 8 * word + 8):
-                    hits[found] = column
-                    found += int(above[column])
+            marked[np.uint64(marks)] = 8 * word
+            marks += int(words[word] != 0)
+        for first in marked[:marks]:
+            for k in range(8):
+                hits[np.uint64(found)] = first + np.uint64(k)
+                found += int(above[first + np.uint64(k)])
         for column in hits[:found]:
             value, gene, partner = values[column], first_row + row, first_column + int(column)
             for _ in range(1 + mirror):
-                if value > scores[gene, last]:
-                    slot = last
-                    while slot > 0 and scores[gene, slot - 1] < value:
-                        scores[gene, slot] = scores[gene, slot - 1]
-                        partners[gene, slot] = partners[gene, slot - 1]
-                        slot -= 1
-                    scores[gene, slot], partners[gene, slot] = value, partner
+                best, slot = np.uint64(gene * (last + 1)), np.uint64(gene * (last + 1) + last)
+                if value > flat_scores[slot]:
+                    while slot > best and flat_scores[slot - one] < value:
+                        flat_scores[slot] = flat_scores[slot - one]
+                        flat_partners[slot] = flat_partners[slot - one]
+                        slot -= one
+                    flat_scores[slot], flat_partners[slot] = value, partner
                 gene, partner = partner, gene
             if mirror:
                 floors[column] = scores[first_column + column, last]

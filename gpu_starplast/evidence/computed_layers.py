@@ -8,7 +8,7 @@ from gpu_starplast.numerics.ranks import beaten
 
 # Two values always correlate perfectly, and the columns beyond this many add little to the test.
 FEWEST_COLUMNS, MOST_COLUMNS = 3, 64
-OPEN_TRIANGLES = 1000
+OPEN_TRIANGLES = 500
 # Once some sources are found, a column with this share of their agreement goes with them.
 LIKE_SOURCES = 0.5
 # The AUROC by which a layer's sources tell its edges from rewired ones, if they compute it.

@@ -88,9 +88,10 @@ class Tiles:
     @lazy
     def error(self) -> float:
         """The worst case: a rounding for each addition, on the largest sums there can be."""
-        xp, effects, (left, right) = self.backend.xp, self.added[0][1].values, self._float32_factors
-        products = xp.abs(left) @ xp.abs(right).max(axis=0)
-        largest = float(products.max()) + sum(abs(weight) for weight, _ in self.classes)
+        xp, effects, (left, _) = self.backend.xp, self.added[0][1].values, self._float32_factors
+        largest = 2 * float(xp.abs(self.own).max()) + sum(abs(weight) for weight, _ in self.classes)
+        for weights, rows in self.products:
+            largest += float((rows * rows).sum(axis=1).max()) * float(abs(weights).max())
         largest += (
             float(xp.abs(xp.where(xp.isfinite(effects), effects, 0)).max()) if len(effects) else 0
         )
@@ -142,16 +143,17 @@ def edge_effects(formula: Formula, graph: Graph, hidden: Array | None) -> LazyRo
     backend, xp = graph.backend, graph.backend.xp
 
     def weigh(rows: Graph) -> Sparse:
-        effects = xp.zeros(len(rows.edges))
+        # Each edge stands at both its ends, so for all rows it is quicker to take each edge once.
+        edges = xp.arange(len(graph.edges) // 2) if rows is graph else rows.edges.astype(np.int64)
+        effects = xp.zeros(len(edges))
 
         def fill(part: slice) -> None:
-            edges = rows.edges[part].astype(np.int64)
             for effect in formula.edges:
-                effects[part] += effect(edges)
+                effects[part] += effect(edges[part])
             if hidden is not None:
-                effects[part] = xp.where(hidden[edges], -np.inf, effects[part])
+                effects[part] = xp.where(hidden[edges[part]], -np.inf, effects[part])
 
         backend.map(fill, spans(len(effects), backend.batch))
-        return rows.matrix(effects)
+        return rows.matrix(effects.take(rows.edges) if rows is graph else effects)
 
     return LazyRows(graph, weigh)

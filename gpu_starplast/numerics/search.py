@@ -10,7 +10,7 @@ from gpu_starplast.backend.protocol import Array, Backend, Workers
 from gpu_starplast.numerics.pairs import Pairs, spans
 
 # Proposed beyond those wanted, so that the cut-off is rarely in doubt.
-SPARE = 4
+SPARE = 3
 
 
 class PairScores(Protocol):

@@ -10,7 +10,7 @@ from cpu_fallback.portable import stable_order
 from gpu_starplast.backend.protocol import Array, Backend, Sparse
 from gpu_starplast.numerics.graph import Graph
 from gpu_starplast.numerics.lazy import lazy
-from gpu_starplast.numerics.ranges import entries_of, expand
+from gpu_starplast.numerics.ranges import entries_of, expand, tally
 
 # For more than this share of the genes, it is quicker to work out every row once.
 FEW_GENES = 1 / 3
@@ -77,7 +77,8 @@ def identity(xp: Any, size: int) -> Sparse:
 
 def row_numbers(xp: Any, offsets: Array) -> Array:
     """The row of each entry."""
-    return expand(xp, offsets[:-1], offsets[1:] - offsets[:-1])[0]
+    entries = int(offsets[-1])
+    return xp.cumsum(tally(xp, offsets[1:], entries + 1)[:entries], dtype=np.int64)
 
 
 def transposed(xp: Any, matrix: Sparse, width: int) -> Sparse:

@@ -14,10 +14,12 @@ from gpu_starplast.model.integration import Integration
 from gpu_starplast.model.logistic import LogisticFits
 from gpu_starplast.model.shared_inputs import SharedFoldInputs
 from gpu_starplast.model.tiles import Tiles
-from gpu_starplast.numerics.pairs import Pairs
+from gpu_starplast.numerics.pairs import Pairs, spans
 from gpu_starplast.numerics.search import best_partners
 from gpu_starplast.settings import Settings
 from gpu_starplast.storage.contents import ALL_LAYERS, Ranking
+
+SIDE_BY_SIDE = 2
 
 
 def fit_and_find_candidates(
@@ -75,8 +77,15 @@ def rank_pairs(
         logits, measured = scorer.logits(pairs), network.graph.contains(pairs)
         return Ranking(scorer.model, scorer.evidence.removed, pairs, logits, measured)
 
-    # One after the other: each search shares its own tiles out among the workers.
-    return {layer: rank(layer) for layer in integration.scorers}
+    # Two at a time: one search keeps the threads busy while the next is prepared, and more would
+    # only take memory.
+    layers = list(integration.scorers)
+    found = [
+        each
+        for part in spans(len(layers), SIDE_BY_SIDE)
+        for each in backend.map(rank, layers[part])
+    ]
+    return dict(zip(layers, found, strict=True))
 
 
 def _best_keys(tiles: Tiles, count: int, workers: Workers) -> Array:

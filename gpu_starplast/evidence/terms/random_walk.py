@@ -26,10 +26,10 @@ from gpu_starplast.numerics.sparse import (
 )
 from gpu_starplast.numerics.streams import Stream
 
-NEAREST = 12
+NEAREST = 8
 # The weights of a typical measured edge, a typical annotation, and one gene's choosing another of
 # the same profile as its neighbour. Weights are whole numbers, so their sums are exact.
-MEASURED, ANNOTATION, NEIGHBOUR = 96, 72, 36
+MEASURED, ANNOTATION, NEIGHBOUR = 96, 72, 44
 # Half a walk is one or two steps, and ends at one of this many genes.
 ENDS, ONWARD, ONE_STEP = 32, 16, 1 / 3
 # A half walk is divided by the root of its length, after adding this to the squared length.
@@ -39,7 +39,7 @@ SQUARE_UNIT = 2.0**50
 # Brings a faint overlap to where the logarithm bends.
 SCALE = 700.0
 # The diffusion spreads this many random signs for this many steps.
-SIGNS, STEPS = 48, 6
+SIGNS, STEPS = 32, 6
 # Added to a gene's total weight, as shares of the mean: in each step, and in its final length.
 STEP_DAMPING, THIN_DAMPING = 0.1, 0.3
 
