@@ -31,7 +31,7 @@ from gpu_starplast.model.layer_model import layer_scorers
 from gpu_starplast.model.model import ALL_LAYERS, Scorer
 from gpu_starplast.model.recipes import FEW_EDGES, REPORTED
 from gpu_starplast.model.shared_inputs import SharedFoldInputs
-from gpu_starplast.model.teaching import teach
+from gpu_starplast.model.teaching import Lesson, teach
 from gpu_starplast.numerics.pairs import Pairs
 
 # AUROCs of the ranking against rewirings. It is not fitted to the layers, so a little above chance
@@ -58,17 +58,28 @@ class DetailedFits:
     folds: list[Fold]
     fits: dict[str, FoldFit]  # by the fold's name
     pooled: list[str]  # the folds that calibrate the ranking and give the verdict
+    lessons: dict[str, Lesson]  # by standard
 
     @staticmethod
     def of(
-        everything: Evidence, folds: list[Fold], shared: SharedFoldInputs, workers: Workers
+        everything: Evidence,
+        folds: list[Fold],
+        shared: SharedFoldInputs,
+        standards: dict[str, GeneSets],
+        workers: Workers,
     ) -> "DetailedFits":
         """Where the layers do not predict each other, each is also predicted from its own edges."""
         fit, training = partial(_fit_fold, shared), Training(everything, shared.summaries)
-        fits, _ = together(
+
+        def learn() -> dict[str, Lesson]:
+            default_model(training)
+            lessons = everything.backend.map(partial(teach, training), standards.values())
+            return dict(zip(standards, lessons, strict=True))
+
+        fits, lessons = together(
             everything.backend,
             partial(map_folds, fit, folds, workers),
-            partial(default_model, training),
+            learn,
         )
         # A random layer has no weight, so it has no say in whether the space is sound either.
         real = [
@@ -87,9 +98,9 @@ class DetailedFits:
             second = [fold for fold in second if not fold.shortfall]
             folds, fits = [*folds, *second], fits | map_folds(fit, second, workers)
             pooled = _vouching(list({fold.layer: fold for fold in [*real, *second]}.values()))
-        return DetailedFits(training, folds, fits, [fold.name for fold in pooled])
+        return DetailedFits(training, folds, fits, [fold.name for fold in pooled], lessons)
 
-    def integrate(self, standards: dict[str, GeneSets]) -> Integration:
+    def integrate(self) -> Integration:
         everything, results = (
             self.training.evidence,
             {n: fit.result for n, fit in self.fits.items()},
@@ -106,10 +117,8 @@ class DetailedFits:
         model = default_model(self.training).rescaled(intercept, slope)
         integrated = Scorer(model, everything).with_model(model, *self.training.learned)
         by_layer = {name: fit.scorers for name, fit in self.fits.items() if fit.scorers}
-        lessons = everything.backend.map(partial(teach, self.training), standards.values())
-        taught = {
-            name: each.scorer for name, each in zip(standards, lessons, strict=True) if each.scorer
-        }
+        lessons = self.lessons.values()
+        taught = {name: each.scorer for name, each in self.lessons.items() if each.scorer}
         return Integration(
             self.folds,
             results,

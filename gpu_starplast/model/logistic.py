@@ -32,9 +32,16 @@ class LogisticFits:
 
     @staticmethod
     def of(
-        everything: Evidence, folds: list[Fold], shared: SharedFoldInputs, workers: Workers
+        everything: Evidence,
+        folds: list[Fold],
+        shared: SharedFoldInputs,
+        standards: dict[str, GeneSets],
+        workers: Workers,
     ) -> "LogisticFits":
-        """Fit and test each fold, and a second one for a large layer that none learned from."""
+        """Fit and test each fold, and a second one for a large layer that none learned from.
+
+        This model is not taught, so it leaves the standards aside.
+        """
         fit = partial(_fit_fold, shared)
         results = map_folds(fit, folds, workers)
         unused = _largest_unused(folds, results)
@@ -42,8 +49,7 @@ class LogisticFits:
             folds, results = [*folds, second], results | map_folds(fit, [second], workers)
         return LogisticFits(everything, folds, results)
 
-    def integrate(self, standards: dict[str, GeneSets]) -> Integration:
-        """This model is not taught, so it leaves the standards aside."""
+    def integrate(self) -> Integration:
         everything, folds, results = self.everything, self.folds, self.results
         backend, gate = everything.backend, _gate(list(results.values()))
         ranking = "embedding" if gate.is_open else "logistic"

@@ -1,12 +1,13 @@
 """The pipeline: from a dataset to an evaluated space."""
 
 from collections.abc import Iterable
+from functools import partial
 from operator import index
 from typing import Any
 
 from gpu_starplast.backend.cluster import connected
 from gpu_starplast.backend.fallback import run_with_fallback
-from gpu_starplast.backend.protocol import Backend
+from gpu_starplast.backend.protocol import Backend, together
 from gpu_starplast.dataset.dataset import Dataset
 from gpu_starplast.evidence.dense_layers import thin_dense_layers
 from gpu_starplast.evidence.evidence import gather_evidence
@@ -109,14 +110,19 @@ def _build(
             folds, shortfalls = usable_folds(every_fold)
             shared = shared_inputs(evidence, every_fold, model)
         with stage("fitting and testing"):
-            fits, candidates = fit_and_find_candidates(evidence, folds, shared, settings, workers)
+            fits, candidates = fit_and_find_candidates(
+                evidence, folds, shared, data.standards, settings, workers
+            )
         with stage("calibrating"):
-            integration = fits.integrate(data.standards)
+            integration = fits.integrate()
         with stage("ranking pairs"):
             rule = GapRule.of(data)
-            rankings = rank_pairs(evidence, integration, candidates, rule, settings, workers)
             quiet = quiet_genes(backend, evidence.table) if search == "all" else None
-            hit_rates = measure_hit_rates(integration, rule, quiet, settings.knn)
+            rankings, hit_rates = together(
+                backend,
+                partial(rank_pairs, evidence, integration, candidates, rule, settings, workers),
+                partial(measure_hit_rates, integration, rule, quiet, settings.knn),
+            )
         with stage("reporting"):
             ranking = rankings[ALL_LAYERS]
             report = summarise(

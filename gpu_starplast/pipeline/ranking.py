@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from gpu_starplast.backend.protocol import Array, Workers, together
+from gpu_starplast.dataset.gene_sets import GeneSets
 from gpu_starplast.evaluation.folds import Fold
 from gpu_starplast.evidence.candidates import nearest_keys, strongest_keys
 from gpu_starplast.evidence.evidence import Evidence
@@ -26,6 +27,7 @@ def fit_and_find_candidates(
     evidence: Evidence,
     folds: list[Fold],
     shared: SharedFoldInputs,
+    standards: dict[str, GeneSets],
     settings: Settings,
     workers: Workers,
 ) -> tuple[DetailedFits | LogisticFits, Array]:
@@ -33,7 +35,7 @@ def fit_and_find_candidates(
     method = DetailedFits if settings.model == "detailed" else LogisticFits
     fits, candidates = together(
         evidence.backend,
-        partial(method.of, evidence, folds, shared, workers),
+        partial(method.of, evidence, folds, shared, standards, workers),
         partial(_candidate_keys, evidence, settings, workers),
     )
     return fits, candidates

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from gpu_starplast.dataset.cells import tidy_names
 from gpu_starplast.errors import InputError
-from gpu_starplast.io.formats.base.decoys import without_decoys
+from gpu_starplast.io.formats.base.decoys import may_hold_decoys, without_decoys
 from gpu_starplast.io.formats.base.ends import NAMED_COLUMNS, gene_columns, instead_of_names
 from gpu_starplast.io.formats.base.first_row import judge_first_row
 from gpu_starplast.io.formats.base.format import Format
@@ -28,8 +28,10 @@ def read_edge_list(table: RawTable, options: EdgeOptions, known: KnownGenes) -> 
     possible_header: tuple[str, ...] = ()
     if options.header is None:
         table, possible_header = judge_first_row(table, ends)
-    table = without_decoys(table, ends)
     names, a, b = shared_names(*(table.cells[end] for end in ends))
+    if may_hold_decoys(table, names):
+        table = without_decoys(table, ends)
+        names, a, b = shared_names(*(table.cells[end] for end in ends))
     edges = EdgeList(origin=table.origin, names=names, a=a, b=b, choices={"genes": ends})
     if (kinds := _other_kinds_of_name(table, ends)) and known() is None:
         # These let the file join others that use its second kind of name.

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
-from gpu_starplast.dataset.cells import as_text, distinct
+from gpu_starplast.dataset.cells import as_text, distinct, matches, plain
 from gpu_starplast.io.tables.table import RawTable
 
 _FLAGS = (
@@ -18,6 +19,11 @@ _PREFIXED = (
     r"(?i)^>?((sp|tr)\|)?(decoy([_:-]|$)|rev(erse|ersed)?_"
     r"|con__|cont(am(inant)?)?_|crap[-_]|##)"
 )
+
+
+def may_hold_decoys(table: RawTable, names: pa.Array) -> bool:
+    """A quick test, given the distinct names that the table holds."""
+    return bool(table.columns(_FLAGS)) or bool(matches(plain(names), _PREFIXED).any())
 
 
 def without_decoys(table: RawTable, name_columns: Sequence[str]) -> RawTable:
