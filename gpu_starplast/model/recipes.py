@@ -13,7 +13,7 @@ from gpu_starplast.evidence.terms.random_walk import RandomWalk
 from gpu_starplast.evidence.terms.shared_labels import SharedLabels
 
 # The default build's fits weigh a dozen features each, which this many edges settle.
-FEW_EDGES = 5000
+FEW_EDGES = 4000
 PLAIN = (Layers, Cosine, AdamicAdar, SharedLabels)
 
 

@@ -91,7 +91,7 @@ class Tiles:
         xp, effects, (left, _) = self.backend.xp, self.added[0][1].values, self._float32_factors
         largest = 2 * float(xp.abs(self.own).max()) + sum(abs(weight) for weight, _ in self.classes)
         for weights, rows in self.products:
-            largest += float((rows * rows).sum(axis=1).max()) * float(abs(weights).max())
+            largest += float(xp.einsum("ij,ij->i", rows, rows).max()) * float(abs(weights).max())
         largest += (
             float(xp.abs(xp.where(xp.isfinite(effects), effects, 0)).max()) if len(effects) else 0
         )

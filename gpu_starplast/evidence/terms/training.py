@@ -79,7 +79,9 @@ class Training:
         weights, parts = xp.zeros(len(edges)), []
         for layer, reliability in self.path_layers:
             if layer.moments and coordinates.basis is None:
-                parts.append(layer.moments.times(reliability))
+                parts.append(
+                    layer.moments if reliability == 1 else layer.moments.times(reliability)
+                )
             else:
                 weights[layer.path_edges] += reliability * layer.values
         parts = [reduce(add, parts).of_columns(coordinates.columns)] if parts else []
