@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cpu_fallback import loops, portable, threads, vectorised
+from cpu_fallback import loops, portable, threads
 from cpu_fallback.loops import Array, Loop, Matrix
 
 
@@ -63,15 +63,11 @@ class NumpyBackend:
     def find_edges(
         self, offsets: Array, partners: Array, edges: Array, a: Array, b: Array
     ) -> Array:
-        if vectorised.is_quicker(16 * len(a)):
-            return vectorised.find_edges(offsets, partners, edges, a, b)
         out = np.empty(len(a), np.int64)
         loops.find_edges(len(a), 16 * len(a), offsets, partners, edges, a, b, out)
         return out
 
     def dot_pairs(self, left: Array, right: Array, a: Array, b: Array) -> Array:
-        if vectorised.is_quicker(len(a) * left.shape[1]):
-            return vectorised.dot_pairs(left, right, a, b)
         out = np.empty(len(a))
         loops.dot_pairs(len(a), len(a) * left.shape[1], left, right, a, b, out)
         return out
@@ -83,8 +79,6 @@ class NumpyBackend:
 
     def sum_partners(self, offsets: Array, partners: Array, weights: Array, block: Array) -> Array:
         steps = (len(partners) + len(offsets)) * block.shape[1]
-        if vectorised.is_quicker(steps):
-            return vectorised.sum_partners(offsets, partners, weights, block)
         block, out = np.ascontiguousarray(block), _on_cache_lines(len(offsets) - 1, block.shape[1])
         loops.sum_partners(len(out), steps, offsets, partners, weights, block, out)
         return out
@@ -133,9 +127,6 @@ def _over_shared(
     a_is_hub = 4 * degrees[a] >= degrees[b]
     hub, other = np.where(a_is_hub, a, b), np.where(a_is_hub, b, a)
     steps = 3 * int(degrees[other].sum()) + len(a)
-    if vectorised.is_quicker(steps):
-        twin = vectorised.sum_shared if loop is loops.sum_shared else vectorised.dot_shared
-        return twin(offsets, partners, values, hub, other)
     order, out = portable.stable_order(np, hub), np.empty(len(a), values.dtype)
     loop(len(a), steps, offsets, partners, values, order, hub, other, out)
     return out

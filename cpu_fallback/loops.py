@@ -16,7 +16,7 @@ Array = NDArray[Any]
 Matrix = tuple[Array, Array, Array]  # sparse: offsets, columns, values
 
 # Python runs this many steps in less time than Numba takes to import, so small queries skip it.
-INTERPRETED_STEPS = 60_000
+INTERPRETED_STEPS = 150_000
 # Below this many steps, starting threads costs more than they save.
 THREADED_STEPS = 4_000_000
 
@@ -59,7 +59,7 @@ class Loop:
     def _worth_interpreting(self, steps: int) -> bool:
         """True until many small calls have added up to the cost of loading Numba."""
         self._interpreted += steps
-        return "compiled" not in vars(self) and self._interpreted < 20 * INTERPRETED_STEPS
+        return "compiled" not in vars(self) and self._interpreted < 5 * INTERPRETED_STEPS
 
 
 @Loop

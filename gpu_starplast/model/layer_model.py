@@ -31,7 +31,7 @@ def layer_scorers(trainer: FoldTrainer, fitted: Model) -> tuple[Scorer, Scorer]:
     """
     fold, network = trainer.fold, trainer.evidence.network
     whole = trainer.on_all_edges()
-    refitted = whole.fit("detailed")
+    refitted = _without_unused(whole.fit("detailed"))
     untested = trainer.backend.xp.ones(network.strengths.shape[1], dtype=bool)
     untested[fold.held_out_edges] = False
     weight, of_paths = _weigh_paths(whole, refitted, untested)
@@ -41,7 +41,15 @@ def layer_scorers(trainer: FoldTrainer, fitted: Model) -> tuple[Scorer, Scorer]:
         terms = other.model.terms | {paths.name: Fitted(np.array([of_paths]), paths.state)}
         return other.with_model(Model(other.model.intercept, terms), paths)
 
-    return joined(whole, refitted, None), joined(trainer, fitted, untested)
+    return joined(whole, refitted, None), joined(trainer, _without_unused(fitted), untested)
+
+
+def _without_unused(model: Model) -> Model:
+    """A term without weight would still take room in the saved space."""
+    terms = model.terms.items()
+    return Model(
+        model.intercept, {n: t for n, t in terms if t.state is None or t.coefficients.any()}
+    )
 
 
 def _weigh_paths(trainer: FoldTrainer, model: Model, untested: Array) -> tuple[float, float]:

@@ -36,11 +36,15 @@ _PARSING = Lock()
 
 def write_archive(path: Path, document: dict[str, Any]) -> None:
     """`document` holds what JSON does, and arrays and frames."""
+    # Models share arrays, which are written once. Holding each keeps its id from being reused.
+    written: dict[int, tuple[Any, str]] = {}
     with ZipFile(path, "w") as archive:
 
         def store(value: Any) -> Any:
             if isinstance(value, np.generic):
                 return value.item()
+            if id(value) in written:
+                return {MEMBER: written[id(value)][1]}
             is_table = isinstance(value, pd.DataFrame)
             name = f"{len(archive.filelist)}.{'parquet' if is_table else 'npy'}"
             with archive.open(ZipInfo(name), "w", force_zip64=True) as member:
@@ -49,6 +53,7 @@ def write_archive(path: Path, document: dict[str, Any]) -> None:
                     pq.write_table(table.replace_schema_metadata(), member)
                 else:
                     np.save(member, value, allow_pickle=False)
+            written[id(value)] = value, name
             return {MEMBER: name}
 
         text = json.dumps(document, default=store, indent=1)
@@ -91,6 +96,7 @@ class Archive:
         """Any part of the document, with its members read."""
         names: list[str] = []
         _with_members(part, lambda member: names.append(member.name))
+        names = list(dict.fromkeys(names))
         found = dict(zip(names, thread_map(self._member, names), strict=True))
         return _with_members(part, lambda member: found[member.name])
 

@@ -8,7 +8,7 @@ import pytest
 import threadpoolctl
 from threadpoolctl import threadpool_limits
 
-from cpu_fallback import loops, threads, vectorised
+from cpu_fallback import loops, threads
 from cpu_fallback.backend import NumpyBackend
 from cpu_fallback.threads import single_threaded_blas, thread_count, thread_map
 from gpu_starplast.numerics.nearest import Cosines, nearest_rows
@@ -30,36 +30,12 @@ def run_each_loop():
 @pytest.mark.parametrize("count", [1, 3])
 def test_compiled_loops_agree_with_interpreted_ones(monkeypatch, count):
     with monkeypatch.context() as patch:
-        patch.setattr(vectorised, "STEPS", -1)
         patch.setattr(loops.Loop, "__call__", lambda f, n, _, *a, **__: f.function(0, n, *a))
         expected = run_each_loop()
-    monkeypatch.setattr(vectorised, "STEPS", -1)
     monkeypatch.setattr(loops, "INTERPRETED_STEPS", 0)
     monkeypatch.setattr(loops, "THREADED_STEPS", 1)
     with threadpool_limits(count):
         assert run_each_loop() == expected
-
-
-@pytest.mark.parametrize("name", GRAPHS)
-def test_numpy_alone_agrees_with_the_loops(monkeypatch, name):
-    backend, rng = NumpyBackend(), np.random.default_rng(0)
-    graph = upload_graph(backend, GRAPHS[name])
-    pairs = upload_pairs(backend, every_pair(GRAPHS[name])[::3])
-    weights, block = rng.random(len(graph.partners)), rng.random((graph.genes, 3))
-
-    def run(is_vectorised):
-        monkeypatch.setattr(vectorised, "is_quicker", lambda _: is_vectorised)
-        matrix, rows = (graph.offsets, graph.partners, weights), block.astype(np.float32)
-        return [
-            graph.edge_numbers(pairs),
-            graph.adamic_adar(pairs),
-            backend.dot_shared(*matrix, pairs.a, pairs.b),
-            backend.dot_pairs(rows, rows, pairs.a, pairs.b),
-            backend.sum_partners(*matrix, block),
-        ]
-
-    for found, expected in zip(run(True), run(False), strict=True):
-        np.testing.assert_allclose(found, expected, rtol=1e-13, strict=True)
 
 
 @pytest.mark.parametrize("limit", [1, 2, 4])
