@@ -17,8 +17,8 @@ class NumpyBackend:
     batch = 2**17
     # Large enough for BLAS to reach its peak, small enough to be scanned from cache.
     tile = 1024
-    # Adding paths costs a search for each row of a tile, however wide.
-    stretch = 8
+    # Adding paths costs a search for each row of a tile, so tiles are low and wide.
+    stretch = 16
 
     @property
     def xp(self) -> ModuleType:
