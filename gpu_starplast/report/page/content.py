@@ -1,91 +1,82 @@
-"""All that the page shows, as plain values and arrays."""
+"""All that the page shows, as plain values, arrays and frames."""
 
-import json
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
+from gpu_starplast.backend.protocol import together
+from gpu_starplast.evaluation.memberships import LARGEST_SET
+from gpu_starplast.evidence.terms.by_experiment import ABSENCE
 from gpu_starplast.evidence.terms.registry import CAPTIONS
-from gpu_starplast.queries.gaps import Request, choose_gaps
 from gpu_starplast.report import captions
-from gpu_starplast.report.page.pairs import PARTNERS, choose_neighbourhoods, explain
+from gpu_starplast.report.page import descriptions, limits, links
+from gpu_starplast.report.page.evaluation import evaluation
+from gpu_starplast.report.page.genes import gene_names
+from gpu_starplast.report.page.measurements import held_experiments, measurements
+from gpu_starplast.report.page.neighbourhoods import partner_counts
+from gpu_starplast.report.page.questions import LOGIT_UNIT, Question, held_pairs
 from gpu_starplast.space import Space
 from gpu_starplast.storage.contents import ALL_LAYERS, Contents
 
-# In each list: more than any lab will test, and still instant to sort and filter.
-GAPS = 1000
-# A few for each gene of the largest genome. Whole databases of synonyms would fill the page.
-MAX_ALIASES = 300_000
-# Characters of a description; some tables keep paragraphs there.
-MAX_DESCRIPTION = 300
-TABLES = ("nulls", "layers", "reliability", "weights", "hit_rates")
+# As the page's other views call it.
+DEFAULT_MODEL = "default model", captions.MODELS[captions.RANKING_MODEL][1]
 
 
 def page_content(space: Space) -> dict[str, Any]:
-    near, report, contents = choose_neighbourhoods(space), space.report, space.contents
-    neighbours = explain(space, near.pairs, near.logits)
-    gaps = [_gaps(space, layer) for layer in (None, *space.layers)]
-    sources = {source for each in (neighbours, *gaps) for source in each["sources"]}
-    return {
-        "summary": _records(report.summary()),
-        "isSound": space.report.facts["sound"],
-        "notes": report.notes,
-        "tables": {name: _records(report.tables[name]) for name in TABLES},
-        "sources": [
-            [source, _about(contents, source)]
-            for source in sorted({*sources, *contents.evidence.layers})
-        ],
-        "layers": contents.evidence.layers,
-        "genes": _genes(space),
-        "neighbours": neighbours,
-        "partners": near.partners,
-        "usualPartners": PARTNERS,
-        "isExact": near.is_exact,
-        "gaps": gaps,
-        "gapLimit": GAPS,
+    contents, backend = space.contents, space.contents.evidence.backend
+    experiments, partners = held_experiments(space), partner_counts(space)
+
+    def answers(name: str) -> dict[str, Any]:
+        return Question(space, name, experiments).content(partners.get(name))
+
+    parts: dict[str, Callable[[], Any]] = {
+        "questions": partial(backend.map, answers, [ALL_LAYERS, *space.standards, *space.layers]),
+        "modules": partial(descriptions.modules, space),
+        "suggestions": partial(descriptions.suggestions, contents),
+        "extremes": partial(descriptions.extremes, contents),
+        "labels": partial(descriptions.labels, contents),
+        "sets": partial(descriptions.known_sets, contents),
+        "measurements": partial(measurements, space, experiments),
+        "steps": partial(links.steps, space),
+        "genes": partial(gene_names, space.genes),
+        "evaluation": partial(evaluation, space),
+    }
+    with backend.running():
+        found = dict(zip(parts, together(backend, *parts.values()), strict=True))
+    return found | {
+        "name": contents.name,
+        "layers": links.layers(contents, held_pairs(found["questions"])),
+        "hasEvidence": contents.evidence.known,
+        "isQuiet": contents.quiet,
+        "sources": _sources(contents, found["questions"]),
+        "absence": ABSENCE,
+        "logitUnit": LOGIT_UNIT,
+        "gapLimit": limits.GAPS,
+        "largestSet": LARGEST_SET,
         "words": {
             "nulls": captions.NULLS,
-            "models": captions.MODELS,
+            "models": captions.MODELS | {captions.RANKING_MODEL: DEFAULT_MODEL},
             "ranking": captions.RANKING_MODEL,
             "auroc": captions.AUROC,
             "stated": captions.STATED,
             "observed": captions.OBSERVED,
         },
         "colours": captions.COLOURS,
+        "layerColours": captions.LAYER_COLOURS,
     }
 
 
-def _about(contents: Contents, source: str) -> dict[str, str]:
-    computed = "" if source in contents.sources else CAPTIONS.get(source, "")
-    return {"title": contents.title(source), "citation": contents.citation(source) or computed}
-
-
-def _genes(space: Space) -> dict[str, Any]:
-    table, aliases = space.genes.table, space.genes.aliases
-    kept = aliases if len(aliases) <= MAX_ALIASES else aliases.iloc[:0]
-    descriptions = table["description"]
-    clipped = descriptions.str[: MAX_DESCRIPTION - 1] + "…"
-    return {
-        "ids": table["id"].tolist(),
-        "symbols": table["symbol"].tolist(),
-        "descriptions": descriptions.mask(
-            descriptions.str.len() > MAX_DESCRIPTION, clipped
-        ).tolist(),
-        "degrees": space.contents.evidence.graph.degrees.astype(np.int32),
-        "aliases": kept["alias"].tolist(),
-        "aliasGenes": kept["gene"].to_numpy(np.int32),
-        "aliasesLeftOut": len(aliases) - len(kept),
+def _sources(contents: Contents, questions: list[dict[str, Any]]) -> list[tuple[str, Any]]:
+    """Every layer, experiment, standard and computed source, with what a reader is told of it."""
+    used = [source for question in questions for source in question["sources"]]
+    found = {
+        name: {
+            "title": contents.title(name),
+            "citation": contents.citation(name),
+            "caption": "" if name in contents.sources else CAPTIONS.get(name, ""),
+        }
+        for name in [*contents.sources, *used]
     }
-
-
-def _gaps(space: Space, layer: str | None) -> dict[str, Any]:
-    top = GAPS if space.has_skill(layer) else 0
-    default = Request(top, per_gene=None, per_module=None, named=None, within=False, quiet=False)
-    pairs, logits = choose_gaps(space.contents, space.scorer(layer), layer or ALL_LAYERS, default)
-    return explain(space, pairs, logits, layer) | {"layer": layer or ""}
-
-
-def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """Through pandas' own JSON, which writes a missing figure as null."""
-    return json.loads(frame.to_json(orient="records"))
+    for name, standard in contents.standards.items():
+        found[name] = {"title": standard.title or name, "citation": standard.source, "caption": ""}
+    return list(found.items())

@@ -1,105 +1,62 @@
-// The panel that explains one pair, and the table that lists pairs.
+// The panel that explains one pair.
 
-// Only accessions become links, so users' text cannot choose an address.
-const ACCESSIONS = /(\bPMID:? ?\d+\b|\bGSE\d+\b)/;
+const badge = (look, text = look) => html("span", { class: `badge ${look}` }, text);
+const badgesOf = (pair) => html("p", {}, badge(pair.kind), " ", pair.publications.length > 0 && badge("published"));
 
-function citationOf(source) {
-  const link = (accession) => {
-    const href = accession.startsWith("GSE")
-      ? `https://www.ncbi.nlm.nih.gov/geo/query/acc.cgi?acc=${accession}`
-      : `https://pubmed.ncbi.nlm.nih.gov/${accession.replace(/\D/g, "")}/`;
-    return html("a", { href, target: "_blank", rel: "noreferrer" }, accession);
-  };
-  const { citation } = sources.get(source);
-  return citation && citation.split(ACCESSIONS).map((text, place) => (place % 2 ? link(text) : text));
+/** Beside the kind, so that "measured" is not taken for "in the layer that is asked about". */
+function askedRecord({ question, isKnown }) {
+  if (question.type === "standard") return isKnown ? "known pair" : "not a known pair";
+  return question.name && !isKnown && `not in ${titleOf(question.name)}`;
 }
 
-const kindBadge = (pair) => html("span", { class: `badge ${pair.kind}` }, pair.kind);
+const CHANCE_CAVEAT = "Chance is how often held-out pairs that scored like this shared a set. " +
+  "Those were curated genes: for genes that nobody has studied, it may be lower.";
 
-/** Fill the panel, and mark the pair wherever the view shows it. */
-function showEvidence(panel, pair, { asked = true } = {}) {
-  for (const shown of panel.parentNode.querySelectorAll("[data-row]")) {
-    shown.classList.toggle("chosen", Number(shown.dataset.row) === pair?.row);
-  }
-  panel.hidden = !pair;
-  panel.classList.toggle("asked", asked);
-  if (!pair) return;
-  const { layer, intercept, sources: all } = pair.set;
-  const rows = pair.contributions.map(({ source, value }) =>
-    ({ title: titleOf(source), detail: citationOf(source), value }));
-  if (pair.otherContributions) {
-    const title = counted(all.length - rows.length, "other source");
-    rows.push({ title, value: pair.otherContributions, plain: true });
-  }
-  rows.push({ title: "Starting point of every pair", value: intercept, plain: true });
-  const close = () => panel.classList.remove("asked");
-  put(panel,
-    html("button", { type: "button", class: "close", onclick: close }, "Close"),
+function recordsOf(pair) {
+  const { question, edges, publications } = pair;
+  const standard = standards.find(({ name }) => name === question.name);
+  const shared = standard && pair.isKnown && setsHolding(standard, pair.a, pair.b)
+    .filter(({ members }) => members.length <= data.largestSet);
+  const line = (title, ...text) => html("li", {}, bold(title), ": ", text);
+  const ofPublication = (edge) => `${titleOf(edge.layer.name)} (${edgeText(edge)})`;
+  return html("ul", { class: "records" },
+    edges.map((edge) => line(titleOf(edge.layer.name), edgeText(edge))),
+    !edges.length && html("li", {}, "No layer records this pair."),
+    question.name && !pair.isKnown && line(titleOf(question.name), standard ? `no shared set of up to ${data.largestSet} genes` : "not recorded"),
+    shared && line(titleOf(question.name), "both are in ", listing(shared, 2, ({ name }) => name)),
+    publications.length > 0 && line("Published, which is never evidence", joined(publications.map(ofPublication))));
+}
+
+function explainPair(pair) {
+  const { question, contributions } = pair;
+  const rows = contributions.map((each) => ({
+    title: titleOf(each.source), citation: citationOf(each.source), detail: detailOf(pair, each), value: each.value,
+  }));
+  const others = question.sources.length - rows.length;
+  const rest = pair.logit - question.intercept - sum(rows.map(({ value }) => value));
+  const hasProfile = contributions.some(({ source }) => experiments.has(source));
+  const end = (gene, side) => html("p", { style: `border-color:${PROFILE_COLOURS[side]}` }, geneCell(gene));
+  return [
     html("h3", {}, "Evidence for this pair"),
-    html("div", { class: "ends" }, [pair.a, pair.b].map((gene) => html("p", {}, geneCell(gene)))),
+    html("div", { class: "ends" }, [pair.a, pair.b].map(end)),
     html("div", { class: "score" },
-      html("p", {}, html("strong", {}, chance(pair.probability)), html("small", {}, "probability")),
-      html("p", {}, kindBadge(pair),
-        html("small", {}, pair.measuredIn ? `Recorded in ${pair.layers}.` : "No layer records it."))),
-    layer && note(`By the model that predicts the layer “${titleOf(layer)}”.`),
-    barChart(rows),
+      pair.list.chances && headline(chanceText(pair.chance), "chance"),
+      headline(probabilityText(pair.probability), "probability"),
+      badgesOf(pair)),
+    recordsOf(pair),
+    question.name && note(`By the model of “${titleOf(question.name)}”. `, pair.list.chances && CHANCE_CAVEAT),
+    barChart([
+      ...rows,
+      ...(others ? [{ title: counted(others, "other source"), value: rest, plain: true }] : []),
+      { title: "Starting point of every pair", value: question.intercept, plain: true },
+    ]),
+    profileBrowser(pair, !hasProfile),
     note(
       "Bars to the right raise the probability; bars to the left lower it. They add up to its ",
       `log-odds, ${signed(pair.logit)}. The probability ranks pairs: it is not the chance that an `,
-      "experiment will confirm this one."));
-  panel.scrollTop = 0;
-}
-
-const COLUMN = {
-  gene: (title, side) => ({
-    title, name: "gene", cell: (pair) => geneCell(pair[side]), key: (pair) => nameOf(pair[side]),
-  }),
-  probability: {
-    title: "Probability", name: "number", cell: (pair) => chance(pair.probability),
-    key: (pair) => pair.row, // a set of pairs comes best first
-    falls: true,
-  },
-  kind: {
-    title: "Kind", name: "kind", cell: (pair) => [kindBadge(pair), html("small", {}, pair.layers)],
-    key: (pair) => pair.layers,
-  },
-  evidence: {
-    title: "Strongest evidence", name: "reasons",
-    cell: (pair) => pair.topEvidence(2).map((text) => html("small", {}, text)),
-    key: (pair) => pair.topEvidence(1).join(),
-  },
-};
-
-const inTextOrder = new Intl.Collator("en", { numeric: true }).compare;
-
-/** A table that sorts by any column; a click on a row shows its evidence in `panel`. */
-class PairTable {
-  constructor(holder, panel) {
-    Object.assign(this, { holder, panel, sortedBy: COLUMN.probability.title, direction: 1 });
-  }
-
-  show(pairs, columns, limit = Infinity) {
-    const column = columns.find(({ title }) => title === this.sortedBy) ?? COLUMN.probability;
-    this.pairs = pairs
-      .map((pair) => [String(column.key(pair)), pair])
-      .sort(([x, first], [y, second]) => this.direction * inTextOrder(x, y) || first.row - second.row)
-      .map(([, pair]) => pair);
-    const heading = (each, place) => {
-      const order = (this.direction < 0) === Boolean(each.falls) ? "ascending" : "descending";
-      const onclick = () => {
-        this.direction = each === column ? -this.direction : 1;
-        this.sortedBy = each.title;
-        this.show(pairs, columns, limit);
-        this.holder.querySelectorAll("th button")[place].focus();
-      };
-      return html("th", { class: each.name, "aria-sort": each === column ? order : null },
-        html("button", { type: "button", onclick }, each.title));
-    };
-    const row = (pair) =>
-      html("tr", { "data-row": pair.row, ...pressable(() => showEvidence(this.panel, pair)) },
-        columns.map(({ name, cell }) => html("td", { class: name }, cell(pair))));
-    put(this.holder, html("table", {},
-      html("thead", {}, html("tr", {}, columns.map(heading))),
-      html("tbody", {}, this.pairs.slice(0, limit).map(row))));
-  }
+      "experiment will confirm this one. ",
+      experiments.size > 0 && "A profile shows each gene's percentile among all genes, column by column, " +
+        "in the colour beside its name; the grey line is the median. ",
+      !measurements.isWhole && ["This space is too large for the page to hold all its values: ", command("evidence"), " has them."]),
+  ];
 }

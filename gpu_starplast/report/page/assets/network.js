@@ -1,11 +1,14 @@
 // A gene's neighbourhood as a ring: the gene in the middle, a labelled row for each partner.
-// Looks are attributes, not styles, so that the saved picture is the one on show.
+// Looks are attributes, not styles, so that the saved picture is like the one on show.
 
 const FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif";
 // Pixels: two lines of label, which is also room for a fingertip.
 const ROW_HEIGHT = 42;
 // Narrower than this, labels give way to the ring.
 const ROOMY_WIDTH = 560;
+// Pixels between the lines of one link, and the most that are drawn side by side.
+const LINE_SPACING = 3.2, MOST_LINES = 4;
+const DASHES = { measured: null, annotated: "2 3", inferred: "7 5" };
 const ruler = document.createElement("canvas").getContext("2d");
 
 function textWidth(text, size, weight) {
@@ -13,106 +16,119 @@ function textWidth(text, size, weight) {
   return ruler.measureText(text).width;
 }
 
-/** Ids differ at their ends, and descriptions at their starts. */
-function fitted(text, room, size, weight, { keepEnd = false } = {}) {
+/** A name is never cut: it shrinks to fit. */
+const nameSize = (name, room, size) => size * Math.min(1, room / textWidth(name, size, 700));
+
+function shortened(text, room, size) {
   const letters = [...text];
   let shown = text;
-  while (letters.length > 1 && textWidth(shown, size, weight) > room) {
-    if (keepEnd) letters.shift();
-    else letters.pop();
-    shown = keepEnd ? `…${letters.join("")}` : `${letters.join("").trimEnd()}…`;
+  while (letters.length > 1 && textWidth(shown, size, 400) > room) {
+    letters.pop();
+    shown = `${letters.join("").trimEnd()}…`;
   }
   return shown;
 }
 
+/** As in the plots, a layer keeps one colour. Past the last colour, the others share a grey. */
+const LOOKS = new Map(data.layers.filter((layer) => !isPublication({ layer })).map((layer, at) => [layer, {
+  kind: kindOfLayer(layer), title: titleOf(layer.name), colour: data.layerColours[at] ?? colours.faint,
+}]));
+const INFERRED_LOOK = { kind: "inferred", title: "only the model suggests it", colour: colours.inferred };
+const byKind = (first, second) => KINDS.indexOf(first.kind) - KINDS.indexOf(second.kind);
+
+/** A look for each layer that records the pair, the measured ones first. */
+function looksOf(pair) {
+  const looks = pair.edges.map(({ layer }) => LOOKS.get(layer)).sort(byKind);
+  return looks.length ? looks.slice(0, MOST_LINES) : [INFERRED_LOOK];
+}
+
+const stroke = ({ kind, colour }, d, more) =>
+  svg("path", { class: `stroke ${kind}`, d, fill: "none", stroke: colour, "stroke-dasharray": DASHES[kind], ...more });
+
+const drawnLooks = ({ spokes, between }) =>
+  [...new Set([...spokes.flatMap(looksOf), ...between.map((pair) => looksOf(pair)[0])])].sort(byKind);
+
+const legendOf = (near) => drawnLooks(near).map((look) => html("span", {},
+  svg("svg", { width: 26, height: 6 }, stroke(look, "M0 3h26", { "stroke-width": 2.5 })),
+  html("span", {}, bold(look.kind), `: ${look.title}`)));
+
 /** Down the left of an ellipse, then down its right, in evenly spaced rows. */
 function ringPlaces(count, width, height) {
   const onLeft = Math.ceil(count / 2);
-  const reach = width * (width < ROOMY_WIDTH ? 0.19 : 0.25);
-  return range(count).map((place) => {
-    const side = place < onLeft ? -1 : 1;
-    const [row, rows] = side < 0 ? [place, onLeft] : [place - onLeft, count - onLeft];
+  const reach = width * (width < ROOMY_WIDTH ? 0.18 : 0.25);
+  return range(count).map((at) => {
+    const side = at < onLeft ? -1 : 1;
+    const [row, rows] = side < 0 ? [at, onLeft] : [at - onLeft, count - onLeft];
     const rise = (2 * row + 1) / rows - 1;
     return { side, x: side * reach * Math.sqrt(1 - rise * rise), y: (rise * height) / 2 };
   });
 }
 
-function edgeShape(pair, path, isSpoke, choose) {
-  const thickness = isSpoke ? 1 + 2.2 * pair.probability ** 2 : 1;
-  const title = `${nameOf(pair.a)} and ${nameOf(pair.b)}: ${pair.kind}, ${chance(pair.probability)}`;
-  return svg("g", {
-    class: `edge ${pair.kind} ${isSpoke ? "spoke" : "between"}`, role: "button", fill: "none",
-    "data-row": pair.row, "data-ends": `${pair.a} ${pair.b}`,
-    ...pressable(() => choose(pair)), tabindex: isSpoke ? 0 : -1,
-  },
-  svg("title", {}, title),
-  svg("path", { class: "halo", d: path, "stroke-width": isSpoke ? 13 : 7, "pointer-events": "stroke" }),
-  svg("path", {
-    class: "stroke", d: path, stroke: colours[pair.kind], "stroke-width": thickness,
-    "stroke-dasharray": pair.kind === "inferred" ? (isSpoke ? "7 5" : "4 4") : null,
-    opacity: isSpoke ? 1 : 0.28,
-  }));
+const edgeShape = (pair, look, path, reach, choose, ...shapes) =>
+  svg("g", { class: `edge ${look} ${pair.kind}`, "data-key": pair.key, onclick: () => choose(pair) },
+    svg("title", {}, `${nameOf(pair.a)} and ${nameOf(pair.b)}: ${pair.kind}, ${probabilityText(pair.probability)}`),
+    svg("path", { class: "halo", d: path, fill: "none", "stroke-width": reach, "pointer-events": "stroke" }),
+    shapes);
+
+/** The dot belongs to the link, so that a tap near the end of a line still asks for its evidence. */
+function spokeShape(pair, { x, y }, choose) {
+  const looks = looksOf(pair), path = `M0 0L${x} ${y}`, length = Math.hypot(x, y);
+  const line = (look, at) => {
+    const shift = (LINE_SPACING * (at - (looks.length - 1) / 2)) / length;
+    return stroke(look, path, { "stroke-width": 2.2, transform: `translate(${-y * shift} ${x * shift})` });
+  };
+  const colour = pair.kind === "inferred" ? colours.inferred : colours.ink;
+  return edgeShape(pair, "spoke", path, 16, choose, looks.map(line),
+    svg("circle", { class: "reach", cx: x, cy: y, r: 14, fill: "none", "pointer-events": "all" }),
+    svg("circle", { cx: x, cy: y, r: 6.5, stroke: colour, "stroke-width": 2, fill: pair.kind === "measured" ? colour : "#fff" }));
 }
 
-function nodeShape(pair, { side, x, y }, width) {
-  const gene = pair.b, isRoomy = width >= ROOMY_WIDTH;
-  const [nameSize, aboutSize, gap] = isRoomy ? [13.5, 11.5, 15] : [11, 10, 11];
-  const room = width / 2 - Math.abs(x) - gap;
+/** Bowed towards the middle, or straight where that would pass under the gene itself. */
+function chordShape(pair, from, to, choose) {
+  const pull = from.side === to.side ? 0.55 : 1;
+  const [x, y] = [(pull * (from.x + to.x)) / 2, (pull * (from.y + to.y)) / 2];
+  const aside = from.side !== to.side && Math.abs(y) < ROW_HEIGHT ? 1.5 * ROW_HEIGHT : 0;
+  const path = `M${from.x} ${from.y}Q${x} ${y + (y < 0 ? -aside : aside)} ${to.x} ${to.y}`;
+  return edgeShape(pair, "between", path, 7, choose, stroke(looksOf(pair)[0], path, { opacity: 0.25 }));
+}
+
+function labelShape(gene, { side, x, y }, width) {
+  const [largest, aboutSize, gap] = width >= ROOMY_WIDTH ? [13.5, 11.5, 15] : [11, 10, 13];
+  const room = width / 2 - Math.abs(x) - gap - 2, about = shortened(genes.descriptions[gene], room, aboutSize);
   const text = (content, size, weight, fill, drop) =>
-    svg("text", { x: x + side * gap, y: y + drop, "font-size": size, "font-weight": weight, fill },
-      content);
-  const name = fitted(nameOf(gene), room, nameSize, 600, { keepEnd: !genes.symbols[gene] });
-  const about = fitted(genes.descriptions[gene], room, aboutSize, 400);
+    svg("text", { x: x + side * gap, y: y + drop, "font-size": size, "font-weight": weight, fill }, content);
+  // The table has the same genes, so the picture is no stop for Tab.
   return svg("a", {
-    class: `node ${pair.kind}`, href: address({ gene: genes.ids[gene] }), "data-gene": gene,
+    class: "node", href: address(genePlace(gene)), tabindex: -1, "data-gene": gene,
     "text-anchor": side < 0 ? "end" : "start",
   },
   svg("title", {}, `Go to ${nameOf(gene)} ${aboutGene(gene)}`),
-  svg("rect", {
-    x: side < 0 ? -width / 2 : x - gap, y: y - 16, width: room + 2 * gap, height: 32,
-    fill: "none", "pointer-events": "all",
-  }),
-  svg("circle", {
-    cx: x, cy: y, r: isRoomy ? 8 : 6, stroke: colours[pair.kind], "stroke-width": 2,
-    fill: pair.kind === "measured" ? colours.measured : "#fff",
-  }),
-  text(name, nameSize, 600, colours.ink, about ? -2 : 4),
+  text(nameOf(gene), nameSize(nameOf(gene), room, largest), 600, colours.ink, about ? -2 : 4),
   about && text(about, aboutSize, 400, colours.muted, 12));
 }
 
 function centreShape(gene, width) {
-  const size = width < ROOMY_WIDTH ? 11 : 14;
-  const name = fitted(nameOf(gene), width / 4, size, 700, { keepEnd: !genes.symbols[gene] });
+  const name = nameOf(gene), size = nameSize(name, width / 4, width < ROOMY_WIDTH ? 11 : 14);
   const half = textWidth(name, size, 700) / 2 + 0.8 * size;
   return svg("g", {},
     svg("rect", {
       x: -half, y: -1.2 * size, width: 2 * half, height: 2.4 * size, rx: 1.2 * size,
       fill: colours.ink, stroke: "#fff", "stroke-width": 3,
     }),
-    svg("text", {
-      y: 0.35 * size, "text-anchor": "middle", "font-size": size, "font-weight": 700, fill: "#fff",
-    }, name));
-}
-
-/** Bowed towards the middle, or straight where that would pass under the gene itself. */
-function chord(from, to) {
-  const pull = from.side === to.side ? 0.55 : 1;
-  const [x, y] = [(pull * (from.x + to.x)) / 2, (pull * (from.y + to.y)) / 2];
-  const aside = from.side !== to.side && Math.abs(y) < ROW_HEIGHT ? 1.5 * ROW_HEIGHT : 0;
-  return `M${from.x} ${from.y}Q${x} ${y + (y < 0 ? -aside : aside)} ${to.x} ${to.y}`;
+    svg("text", { y: 0.35 * size, "text-anchor": "middle", "font-size": size, "font-weight": 700, fill: "#fff" }, name));
 }
 
 function drawNetwork({ gene, spokes, between }, width, choose) {
   const height = Math.max(Math.ceil(spokes.length / 2), 5) * ROW_HEIGHT;
   const ring = ringPlaces(spokes.length, width, height);
-  const places = new Map(spokes.map((pair, place) => [pair.b, ring[place]]));
+  const places = new Map(spokes.map((pair, at) => [pair.b, ring[at]]));
   const picture = svg("svg", {
     width, height: height + 8, viewBox: `${-width / 2} ${-height / 2 - 4} ${width} ${height + 8}`,
     "font-family": FONT, role: "group", "aria-label": `The neighbours of ${nameOf(gene)}`,
   },
-  between.map((pair) => edgeShape(pair, chord(places.get(pair.a), places.get(pair.b)), false, choose)),
-  spokes.map((pair, at) => edgeShape(pair, `M0 0L${ring[at].x} ${ring[at].y}`, true, choose)),
-  spokes.map((pair, at) => nodeShape(pair, ring[at], width)),
+  between.map((pair) => chordShape(pair, places.get(pair.a), places.get(pair.b), choose)),
+  spokes.map((pair, at) => labelShape(pair.b, ring[at], width)),
+  spokes.map((pair, at) => spokeShape(pair, ring[at], choose)),
   centreShape(gene, width));
   picture.addEventListener("mouseover", ({ target }) => highlight(picture, target.closest(".node")));
   picture.addEventListener("mouseleave", () => highlight(picture, null));
@@ -122,28 +138,27 @@ function drawNetwork({ gene, spokes, between }, width, choose) {
 /** Bring out the links of the partner under the pointer. */
 function highlight(picture, node) {
   for (const edge of picture.querySelectorAll(".edge")) {
-    const touches = edge.dataset.ends.split(" ").includes(node?.dataset.gene);
+    const touches = edge.dataset.key.split(" ").includes(node?.dataset.gene);
     edge.classList.toggle("lit", touches);
     edge.classList.toggle("dimmed", Boolean(node) && !touches);
   }
 }
 
-/** The picture as a file of its own, which needs the legend that the page has above it. */
-function networkFile(picture) {
-  const copy = picture.cloneNode(true);
-  const { x, y, width, height } = picture.viewBox.baseVal;
-  const level = y + height + ROW_HEIGHT / 2;
-  for (const halo of copy.querySelectorAll(".halo")) halo.remove();
-  for (const node of copy.querySelectorAll("a")) node.removeAttribute("href");
-  for (const [kind, start, dashes] of [["measured", -115, null], ["inferred", 15, "7 5"]]) {
-    copy.append(
-      svg("path", {
-        d: `M${start} ${level}h31`, stroke: colours[kind], "stroke-width": 2.5,
-        "stroke-dasharray": dashes,
-      }),
-      svg("text", { x: start + 38, y: level + 4, "font-size": 13, fill: colours.ink }, kind));
-  }
-  copy.setAttribute("viewBox", `${x} ${y} ${width} ${height + ROW_HEIGHT}`);
-  copy.setAttribute("height", height + ROW_HEIGHT);
-  return xmlSafe(new XMLSerializer().serializeToString(copy));
+/** The picture as a file of its own: as wide on any screen, and with its legend below it. */
+function networkFile(near) {
+  const picture = drawNetwork(near, 960), looks = drawnLooks(near), step = 20;
+  const [x, y, width, height] = picture.getAttribute("viewBox").split(" ").map(Number);
+  for (const unseen of picture.querySelectorAll(".halo, .reach")) unseen.remove();
+  for (const node of picture.querySelectorAll("a")) node.removeAttribute("href");
+  looks.forEach((look, at) => {
+    const start = at % 2 ? 20 : -300, level = y + height + step * (1 + Math.floor(at / 2));
+    picture.append(
+      stroke(look, `M${start} ${level}h31`, { "stroke-width": 2.5 }),
+      svg("text", { x: start + 38, y: level + 4, "font-size": 13, fill: colours.ink },
+        shortened(`${look.kind}: ${look.title}`, 270, 13)));
+  });
+  const taller = height + step * (1 + Math.ceil(looks.length / 2));
+  picture.setAttribute("viewBox", `${x} ${y} ${width} ${taller}`);
+  picture.setAttribute("height", taller);
+  return xmlSafe(new XMLSerializer().serializeToString(picture));
 }

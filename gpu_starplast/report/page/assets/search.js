@@ -1,46 +1,7 @@
-// Finding a gene by id, symbol, alias or description.
+// The box that finds a gene by id, symbol, alias or description.
 
 // More than this is not read; another word narrows the search faster than scrolling.
 const LISTED_MATCHES = 50;
-
-let searchIndex;
-
-function indexGenes() {
-  const lower = (text) => text.toLowerCase();
-  const index = genes.ids.map((id, gene) => ({
-    gene, id: lower(id), symbol: lower(genes.symbols[gene]), aliases: [],
-    text: lower(`${id} ${genes.symbols[gene]} ${genes.descriptions[gene]}`),
-  }));
-  genes.aliases.forEach((alias, place) => {
-    const entry = index[genes.aliasGenes[place]];
-    entry.aliases.push(lower(alias));
-    entry.text += ` ${lower(alias)}`;
-  });
-  return index;
-}
-
-const wordsOf = (query) => query.toLowerCase().split(/\s+/).filter(Boolean);
-
-/** Genes with every word: whole names first, then names that start so, then the rest. */
-function findGenes(query) {
-  searchIndex ??= indexGenes();
-  const asked = wordsOf(query);
-  const phrase = asked.join(" ");
-  const tiers = [
-    ({ id }) => id === phrase,
-    ({ symbol }) => symbol === phrase,
-    ({ aliases }) => aliases.includes(phrase),
-    ({ id, symbol }) => symbol.startsWith(phrase) || id.startsWith(phrase),
-    ({ text }) => text.includes(` ${phrase}`),
-    () => true,
-  ];
-  const found = tiers.map(() => []);
-  for (const entry of searchIndex) {
-    if (!asked.every((word) => entry.text.includes(word))) continue;
-    found[tiers.findIndex((holds) => holds(entry))].push(entry.gene);
-  }
-  return found.flat();
-}
 
 function startSearch() {
   const box = byId("search"), list = byId("matches");
@@ -51,8 +12,8 @@ function startSearch() {
     box.setAttribute("aria-expanded", isOpen);
   }
 
-  function activate(place) {
-    active = (place + listed.length) % listed.length;
+  function activate(wanted) {
+    active = (wanted + listed.length) % listed.length;
     [...list.children].forEach((item, at) => item.setAttribute("aria-selected", at === active));
     box.setAttribute("aria-activedescendant", `match-${active}`);
     list.children[active]?.scrollIntoView({ block: "nearest" });
@@ -61,16 +22,16 @@ function startSearch() {
   function choose(gene) {
     box.value = "";
     box.blur();
-    location.hash = address({ gene: genes.ids[gene] });
+    location.hash = address({ ...genePlace(gene), view: place.view === "describe" ? "describe" : "gene" });
   }
 
   function update() {
     const found = box.value.trim() ? findGenes(box.value) : null;
     reveal(found !== null);
     listed = found?.slice(0, LISTED_MATCHES) ?? [];
-    put(list, listed.map((gene, place) =>
-      html("li", { id: `match-${place}`, role: "option", onclick: () => choose(gene) },
-        html("b", {}, nameOf(gene)), html("small", {}, aboutGene(gene)))));
+    put(list, listed.map((gene, at) =>
+      html("li", { id: `match-${at}`, role: "option", onclick: () => choose(gene) },
+        bold(nameOf(gene)), small(aboutGene(gene)))));
     if (found) put(byId("match-count"), matchCount(found.length));
     activate(0);
   }
