@@ -28,10 +28,10 @@ from gpu_starplast.numerics.streams import Stream
 
 # The similarity is learned from the sets' pairs and the layers' edges together. The sets count
 # for half when they have this many genes.
-HALF_SHARE_GENES = 150
+HALF_SHARE_GENES = 600
 # The default's logit is fitted almost freely; departures from its weights are penalised by how
 # few genes the standard has, and only this share of each is kept.
-FREE_SCALE, KEPT_DEPARTURE = 10.0, 0.6
+FREE_SCALE, KEPT_DEPARTURE = 10.0, 0.4
 # A layer's weight changes by at most the exponential of this.
 LARGEST_LAYER_CHANGE = 1.5
 
