@@ -52,7 +52,14 @@ def test_networks(write, form, seed):
 
 @pytest.mark.parametrize(
     ("form", "kind"),
-    [("saint", "accession"), ("bioplex", "number"), ("string", "protein"), ("edges", "symbol")],
+    [
+        ("saint", "accession"),
+        ("bioplex", "number"),
+        ("string", "protein"),
+        ("edges", "symbol"),
+        ("edges, WGCNA", "symbol"),
+        ("crosslinks, MS Annika", "symbol"),
+    ],
 )
 def test_a_network_joins_by_its_other_names(write, form, kind):
     genes, edges = known_dataset(0)

@@ -78,6 +78,56 @@ NETWORKS = {
         "",
         '"False"¦"9"¦"Inter"¦"3"¦"A[K]R"¦"P00001"¦"4"¦"G[K]R"¦"P00002"¦"8"¦"True"',
     ),
+    "crosslinks, xiVIEW": (
+        "Protein1,SeqPos1,Protein2,SeqPos2,Highest Score,Match Count,DecoyType,Link FDR",
+        "{0.accession},4,{1.accession},8,{2},2,TT,0.01",
+        "",
+        "P00001,4,P00002,8,9,2,TD,0.01",
+    ),
+    "crosslinks, MaxLynx": (
+        "Scan number¦Decoy¦Score¦Crosslink product type¦Proteins1¦Proteins2¦PEP",
+        "7{n}¦forward¦{2}¦Inter-protein link¦{0.accession}¦{1.accession}¦0.2",
+        "",
+        "9¦reverse¦9¦Inter-protein link¦P00001¦P00002¦0.2",
+    ),
+    "crosslinks, Scout": (
+        "Alpha peptide,Beta peptide,Alpha protein mapping(s),Beta protein mapping(s),"
+        "Alpha gene mapping(s),Beta gene mapping(s),IsDecoy,CSM count,Score",
+        "A [K] R,G [K] R,{0.fasta},{1.fasta},{0.symbol},{1.symbol},FALSE,3,{2}",
+    ),
+    "crosslinks, MS Annika": (
+        "Accession A¦Accession B¦Protein Descriptions A¦Protein Descriptions B¦Best CSM Score",
+        "{0.accession}¦{1.accession}¦A kinase GN={0.symbol} PE=1¦A pump GN={1.symbol}¦{2}",
+    ),
+    "networkx": ("", "{0.symbol} {1.symbol} {{'kind': 'a, b', 'weight': {2}}}"),
+    "blast, NCBI's ids": (
+        "",
+        "ref|{0.accession}|¦gi|5|gb|{1.accession}|¦41.2¦80¦3¦0¦1¦80¦1¦80¦1e-9¦{2}",
+    ),
+    "blast, own structures": (
+        "query¦target¦evalue¦lddt¦alntmscore",
+        "{0.symbol}.pdb¦{1.symbol}.cif.gz_A¦1E-9¦0.6¦{2}",
+    ),
+    "alphapulldown, FASTA names": (
+        "jobs,iptm_ptm,iptm",
+        "sp_{0.accession}_A_FAKE_and_tr_{1.accession}_B_FAKE,{2},0.5\n"
+        "{0.accession}+{1.accession},0.05,0.5",
+    ),
+    "bioplex, unfiltered": (
+        "symbol¦gene_id¦bait_symbol¦bait_geneid¦nwdscore¦pWrongID¦pNoInt¦pInt",
+        "{1.symbol}¦{1.number}¦{0.symbol}¦{0.number}¦1.1¦1e-9¦0.2¦{2}",
+    ),
+    "edges, ids between the genes": ("", "{0.symbol}¦{0.number}¦{1.symbol}¦{1.number}¦{2}"),
+    "edges, labelled": (
+        "protein1,protein2,PAE,ipTM,label",
+        "{0.symbol},{1.symbol},9.5,{2},1",
+        "",
+        "NOT1,NOT2,9.5,0.9,0",
+    ),
+    "edges, WGCNA": (
+        "fromNode¦toNode¦weight¦direction¦fromAltName¦toAltName",
+        "{0.accession}¦{1.accession}¦{2}¦undirected¦{0.symbol}¦{1.symbol}",
+    ),
     "blast": ("", "{0.fasta}¦{1.fasta}¦9{n}e-2¦80¦3¦0¦1¦80¦1¦80¦1e-{n}¦{2}"),
     "blast, with comments": (
         "# Fields: query acc.ver, subject acc.ver, % identity, alignment length, evalue, bit score",
@@ -126,6 +176,32 @@ TABLES = {
         "88.1¦9¦9¦{1}¦{2}¦{3}¦¦¦¦{n}¦4;5",
         "",
         "P00001¦P00001¦Keratin¦KRT1¦4¦51.2¦0¦88.1¦9¦9¦1¦2¦3¦¦¦+¦14¦7",
+    ),
+    "maxquant, isobaric": (
+        "Majority protein IDs¦Fasta headers¦Reporter intensity corrected 1¦"
+        + "¦".join(f"Reporter intensity corrected 1 {run}" for run in "ABC"),
+        "{0.fasta}¦{0.fasta} A kinase OS=Homo sapiens GN={0.symbol} PE=1¦9¦{1}¦{2}¦{3}",
+    ),
+    "maxquant, sites": (
+        "Leading proteins¦Gene names¦Localization prob¦Intensity¦Intensity A¦Intensity B¦"
+        "Intensity C¦Reverse¦id¦Protein group IDs",
+        "{0.accession}¦{0.symbol}¦0.9¦9¦{1}¦{2}¦{3}¦¦{n}¦{n}",
+    ),
+    "fragpipe, spectral counts": (
+        "Protein¦Protein ID¦Entry Name¦Gene¦A Spectral Count¦B Spectral Count¦C Spectral Count¦"
+        "A Intensity¦B Intensity¦C Intensity",
+        "{0.fasta}¦{0.accession}¦{0.symbol}_FAKE¦{0.symbol}¦{1}¦{2}¦{3}¦0.0¦0.0¦0.0",
+    ),
+    "fragpipe, reference channels": (
+        "Index¦NumberPSM¦Gene¦Indistinguishable Proteins¦ReferenceIntensity¦A¦B¦C¦RefInt_pool01",
+        "{0.accession}¦12¦{0.symbol}¦¦21.5¦{1}¦{2}¦{3}¦21.4",
+    ),
+    "proteome_discoverer": (
+        "Checked¦Accession¦Contaminant¦Sum PEP Score¦# PSMs¦Gene Symbol¦Abundance: F1: Sample¦"
+        + "¦".join(f"Abundances (Normalized): F{run}: Sample" for run in "123"),
+        "FALSE¦{0.accession}¦FALSE¦88.1¦9¦{0.symbol}¦7¦{1}¦{2}¦{3}",
+        "",
+        "FALSE¦P00001¦TRUE¦88.1¦9¦KRT1¦7¦1¦2¦3",
     ),
     "diann": (
         r"Protein.Group¦Protein.Names¦Genes¦First.Protein.Description¦N.Sequences¦"
@@ -194,6 +270,28 @@ NAMES = {
         "{0.protein}¦{0.old}¦Ensembl_HGNC_prev_symbol\n"
         "{0.protein}¦{0.symbol}¦Ensembl_HGNC_symbol\n"
         "{0.protein}¦{0.accession}¦UniProt_AC\n{0.protein}¦A kinase¦UniProt_DE_RecName_Full",
+    ),
+    "string_aliases, release 11": (
+        ["protein", "accession"],
+        "## string_protein_id ## alias ## source ##",
+        "{0.protein}¦HGNC:{n}¦Ensembl_HGNC\n{0.protein}¦{0.symbol}¦Ensembl_HGNC\n"
+        "{0.protein}¦{0.accession}¦BLAST_UniProt_AC",
+    ),
+    "biomart": (
+        ["accession", "number"],
+        "Gene stable ID¦Gene name¦NCBI gene (formerly Entrezgene) ID¦UniProtKB/Swiss-Prot ID",
+        "ENSG{0.number:011}¦{0.symbol}¦{0.number}¦{0.accession}",
+    ),
+    "uniprot, cross-references": (
+        ["protein", "old"],
+        "Entry¦Gene Names (primary)¦STRING¦VEuPathDB",
+        "{0.accession}¦{0.symbol}¦{0.protein};¦ToxoDB:{0.old};",
+    ),
+    "uniprot, id mapping": (["accession"], "From¦To", "{0.accession}¦{0.symbol}"),
+    "hgnc, ids only": (
+        ["number"],
+        "HGNC ID¦Approved symbol¦NCBI Gene ID¦NCBI Gene ID(supplied by NCBI)",
+        "HGNC:{n}¦{0.symbol}¦¦{0.number}",
     ),
     "uniprot": (
         ["accession", "fasta", "old"],

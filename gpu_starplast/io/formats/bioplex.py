@@ -5,8 +5,8 @@ from gpu_starplast.io.formats.base.format import Format
 
 _COLUMNS = NetworkColumns(
     ends=(
-        ("symbola|baitsymbol", "symbolb|preysymbol"),
-        ("genea|baitgeneid", "geneb|preygeneid"),
+        ("symbola|baitsymbol", "symbolb|(prey)?symbol"),
+        ("genea|baitgeneid", "geneb|(prey)?geneid"),
         ("uniprota|baituniprot", "uniprotb|preyuniprot"),
     ),
     weight=("pint(eraction)?",),

@@ -10,7 +10,7 @@ from gpu_starplast.io.tables.table import RawTable
 
 _COLUMNS = NetworkColumns(
     ends=(("qseqid|qacc(ver)?|query(id|accver)?", "sseqid|sacc(ver)?|target|subject(id|accver)?"),),
-    weight=("bit(s|score)",),
+    weight=("bit(s|score)", "(aln|q)tmscore"),
 )
 # The twelve columns of `-outfmt 6`, which has no header.
 _DEFAULT = (
@@ -21,7 +21,7 @@ _DEFAULT = (
 
 def _recognises(table: RawTable) -> bool:
     if table.has_header:
-        return _COLUMNS.are_in(table) and table.has("bit(s|score)|qseqid|[pf]ident")
+        return _COLUMNS.are_in(table) and table.has("bit(s|score)|qseqid|[pf]ident|.*tmscore|lddt")
     if table.cells.num_columns < len(_DEFAULT):
         return False
     top = replace(table, cells=table.cells[:100])

@@ -1,5 +1,7 @@
 """CORUM's tables of complexes, with the headings of any release."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +24,9 @@ def _read(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[SetL
     columns = [table.find(options.members)] if options.members else table.columns(*_MEMBERS)
     if not columns:
         raise InputError(f"{table.origin} lists no subunits. Set members in a manifest.")
+    for name in columns:  # Early releases put interchangeable subunits in brackets.
+        cells = pc.replace_substring_regex(table.text(name), r"\(([^()]*,[^()]*)\)", r"\1")
+        table = replace(table, cells=table.cells.set_column(table.names.index(name), name, cells))
     lists = {name: member_lists(table, name).flatten() for name in columns}
     column = max(columns, key=lambda name: (genes.match(lists[name]) >= 0).sum() if genes else 0)
     if table.has("organism"):

@@ -9,7 +9,7 @@ _COLUMNS = TableColumns(
     ids=("proteingroup", "proteinids"),
     description=("firstproteindescription",),
     quantities=("pgmaxlfq", "genesmaxlfq", "pgnormalised", "pgquantity", "precursornormalised"),
-    bookkeeping="n(proteotypic)?sequences|proteotypic|precursor(charge|id)|decoy",
+    bookkeeping="n(proteotypic|all)?sequences|proteotypic|precursor(charge|id)|decoy",
     sample=("run", "filename"),
 )
 

@@ -47,12 +47,8 @@ def read_edge_list(table: RawTable, options: EdgeOptions, known: KnownGenes) -> 
 
 def _other_kinds_of_name(table: RawTable, ends: list[str]) -> list[tuple[str, str]]:
     """Further pairs of columns that name the same two genes, such as symbol_a and symbol_b."""
-    kinds = headings.numbered_pairs(table.names[:NAMED_COLUMNS])
-    if not len(table) or tuple(ends) not in kinds:
-        return []
-    others = [
-        pair for pair in kinds if pair != tuple(ends) and not instead_of_names(table, pair[0])
-    ]
+    kinds = headings.other_pairs(table.names[:NAMED_COLUMNS], ends) if len(table) else []
+    others = [pair for pair in kinds if not instead_of_names(table, pair[0])]
     return sorted(others, key=lambda pair: not headings.means(pair[0], ".*(symbol|name).*"))
 
 

@@ -14,7 +14,7 @@ from gpu_starplast.dataset.cells import as_text, distinct, flags, matches, tidy
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.io.formats.base.decoys import without_decoys
-from gpu_starplast.io.formats.base.ends import instead_of_names, named_ends
+from gpu_starplast.io.formats.base.ends import instead_of_names, named_ends, share_names
 from gpu_starplast.io.formats.base.format import Format
 from gpu_starplast.io.formats.base.long_tables import widened
 from gpu_starplast.io.formats.base.measurements import numeric_columns
@@ -98,12 +98,17 @@ def _roles(
 
 
 def _refuse_edges(table: RawTable) -> None:
-    if not (ends := named_ends(table)):
+    ends: Sequence[str] | None = named_ends(table)
+    first = table.names[:2]
+    if not (table.has_header or len(first) < 2 or any(map(table.holds_numbers, first))):
+        ends = first if share_names(table, first) else None
+    if not ends:
         return
     ids = headings.ranked(table.names, headings.ID)
     if not ids or (ids[0] == ends[0] and len(distinct(table.cells[ids[0]])[0]) < len(table)):
         raise InputError(
-            f"{table.origin} holds edges ({' and '.join(ends)}). Give it with --edges."
+            f"{table.origin} holds edges ({' and '.join(ends)}). Give it with --edges; "
+            "or, if it has one row for each gene, set id in a manifest."
         )
 
 
@@ -129,8 +134,7 @@ def id_column(table: RawTable, known: Genes | None = None) -> str:
         dict.fromkeys(headings.ranked(named, headings.ID[:-1]) + row_names + named + texts)
     )
     if not candidates and (is_unnamed(first[0]) or headings.means(first[0], headings.IDENTIFIER)):
-        values = table.numbers(first[0]).values
-        candidates = [] if (np.modf(values)[0] != 0)[np.isfinite(values)].any() else first[:1]
+        candidates = [] if table.has_fractions(first[0]) else first[:1]
     rejected = {name: what for name in candidates if (what := _instead_of_ids(table, name))}
     if usable := [name for name in candidates if name not in rejected]:
         return _best_known(table, usable, known)
@@ -145,7 +149,7 @@ def _instead_of_ids(table: RawTable, name: str) -> str:
     """What a column holds, if it is plainly not gene names. A heading like gene_id is believed."""
     if headings.ranked([name], headings.ID[:1]):
         return ""
-    if len(table) > 2 and not headings.ranked([name], headings.ID[:2]) and table.counts_rows(name):
+    if len(table) > 2 and not headings.ranked([name], headings.ID[:2]) and table.counted_rows(name):
         return "row numbers"
     return instead_of_names(table, name)
 

@@ -32,9 +32,13 @@ def _load(file: File, origin: str) -> list[RawTable]:
 
 
 def _read(table: RawTable, options: TableOptions, known: KnownGenes) -> list[GeneRows]:
-    return read_gene_table(
-        table, replace(options, id=options.id or table.column("idref") or None), known
-    )
+    ids = options.id or table.column("identifier", "idref")  # A GEO DataSet has symbols too.
+    if ids and not options.id and table.counted_rows(ids):
+        raise InputError(
+            f"{table.origin}: column {ids} numbers the array's spots, and names no genes. In a "
+            f'manifest, set id = "{ids}" and give the platform\'s gene for each spot as aliases.'
+        )
+    return read_gene_table(table, replace(options, id=ids or None), known)
 
 
 GEO = Format(

@@ -1,5 +1,8 @@
 """GMT: a set on each line, as its name, a description and its genes."""
 
+import re
+from typing import Any
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,6 +13,17 @@ from gpu_starplast.io.formats.base.sets import listed_sets, row_names
 from gpu_starplast.io.tables.delimited import ragged_rows
 from gpu_starplast.io.tables.file import File
 from gpu_starplast.io.tables.table import RawTable
+
+# Enrichr's libraries are .txt files, with no description or with an address for one.
+_SET_LINE = re.compile(r"[^\t]+\t(https?://\S+)?(\t[A-Za-z][^\s]*)+\s*")
+
+
+def _claims(data: Any) -> bool:
+    if not isinstance(data, File) or has_suffix(".gmt")(data):
+        return isinstance(data, File)
+    lines = data.head.splitlines()[:-1]  # The last may be cut short.
+    ragged = len({line.count("\t") for line in lines}) > 1
+    return ragged and 2 * sum(bool(_SET_LINE.fullmatch(line)) for line in lines) > len(lines)
 
 
 def _load(file: File, origin: str) -> list[RawTable]:
@@ -30,6 +44,4 @@ def _read(table: RawTable, options: FormatOptions, known: KnownGenes) -> list[Se
     return [listed_sets(table, row_names(table, "name", "description"), members)]
 
 
-GMT = Format(
-    name="gmt", title="GMT", holds="sets", claims=has_suffix(".gmt"), load=_load, read=_read
-)
+GMT = Format(name="gmt", title="GMT", holds="sets", claims=_claims, load=_load, read=_read)

@@ -17,7 +17,7 @@ _COLUMNS = TableColumns(
 
 
 def _recognises(table: RawTable) -> bool:
-    return table.has(
+    return table.has("hgncid", "approvedsymbol") or table.has(
         "hgncid|approvedsymbol|prevsymbol", "(approved)?symbol", f"{_PREVIOUS}|{_ALIASES}"
     )
 

@@ -9,6 +9,7 @@ from gpu_starplast.io.formats import (
     alphapulldown,
     anndata,
     biogrid,
+    biomart,
     bioplex,
     blast,
     complex_portal,
@@ -27,7 +28,9 @@ from gpu_starplast.io.formats import (
     hgnc,
     maxquant,
     mitab,
+    networkx_edges,
     orthofinder,
+    proteome_discoverer,
     saint,
     set_table,
     sgd,
@@ -48,10 +51,11 @@ from gpu_starplast.io.tables.table import RawTable, unique_names
 # An input has the first format that claims it or, failing that, the first that recognises it.
 _LISTED = (
     sif.SIF,
-    gmt.GMT,
     starplast.STARPLAST,
     anndata.ANNDATA,
+    gmt.GMT,
     geo.GEO,
+    networkx_edges.NETWORKX,
     # Networks
     cytoscape.CYTOSCAPE,
     string.STRING,
@@ -72,6 +76,7 @@ _LISTED = (
     diann.DIANN,
     fragpipe.FRAGPIPE,
     spectronaut.SPECTRONAUT,
+    proteome_discoverer.PROTEOME_DISCOVERER,
     featurecounts.FEATURECOUNTS,
     # Names
     string_names.STRING_INFO,
@@ -80,6 +85,7 @@ _LISTED = (
     hgnc.HGNC,
     gene_info.GENE_INFO,
     sgd.SGD,
+    biomart.BIOMART,
     # Plain tables, which are never recognised
     set_table.SET_TABLE,
     edge_list.EDGE_LIST,

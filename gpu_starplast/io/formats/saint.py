@@ -6,7 +6,7 @@ from gpu_starplast.io.formats.base.format import Format
 _COLUMNS = NetworkColumns(
     ends=(("bait", "preygene"), ("bait", "prey")),
     weight=("saintscore", "avgp"),
-    p_value=("bfdr",),
+    p_value=("bfdr", "fdr"),
 )
 
 SAINT = Format(

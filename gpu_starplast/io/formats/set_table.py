@@ -17,6 +17,7 @@ from gpu_starplast.io.formats.base.sets import (
     readable_name,
     row_names,
     set_list,
+    unwrapped,
 )
 from gpu_starplast.io.tables import headings
 from gpu_starplast.io.tables.table import RawTable
@@ -51,10 +52,22 @@ def pair_columns(table: RawTable, genes: Genes) -> tuple[str, str] | None:
     first = max(found, key=lambda name: (found[name] >= 0).sum())
     differing = {name: ((each >= 0) & (each != found[first])).sum() for name, each in found.items()}
     second = max(differing, key=differing.__getitem__)
-    return (first, second) if 2 * differing[second] > (found[first] >= 0).sum() > 0 else None
+    if not 2 * differing[second] > (found[first] >= 0).sum() > 0:
+        return None
+    for name, each in found.items():
+        third = (each >= 0) & (each != found[first]) & (each != found[second])
+        if 4 * third.sum() > differing[second]:
+            raise InputError(
+                f"{table.origin} has genes in three or more columns, such as {name}. Save it as "
+                "GMT, or with a column of sets and a column of genes; or, if it lists pairs, set "
+                "genes in a manifest."
+            )
+    return first, second
 
 
 def _read(table: RawTable, options: EdgeOptions, known: KnownGenes) -> list[SetList]:
+    if qualifier := table.column("qualifiers?|relation"):
+        table = table.leaving_out(table.where(qualifier, r"(?i)^NOT\b"), "annotations that say NOT")
     column = table.find(options.members) if options.members else _member_column(table, known())
     ids, titles = (table.find(options.set), "") if options.set else _set_columns(table, column)
     if _holds_lists(table, column):
@@ -82,7 +95,7 @@ def _member_rows(table: RawTable, column: str, ids: str, titles: str) -> SetList
 
 
 def _holds_lists(table: RawTable, column: str) -> bool:
-    cells = table.sample(column).drop_null()
+    cells = unwrapped(table.sample(column).drop_null())
     return bool(2 * matches(cells, r"\w\s*[;,|/ ]\s*\w").sum() > len(cells))
 
 

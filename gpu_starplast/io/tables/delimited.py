@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice, tee
 
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
@@ -22,6 +22,7 @@ from gpu_starplast.io.tables.table import FileOptions, RawTable
 
 Rows = Callable[[], Iterator[tuple[int, Row]]]  # each row with its line number, from the top
 _HEAD_ROWS = 200  # room for a long title block, and as many rows of data after it
+_HEAD_LINES = 10_000  # with comments, of which databases write hundreds
 _HEAD_CELLS = 500_000  # fewer rows will do when they are wide
 SEPARATOR_NAMES = {"tab": "\t", "space": " "}
 # Quoted text, numbers with a decimal comma, and UniProt's sp|ACCESSION|NAME.
@@ -31,12 +32,32 @@ _NOT_SEPARATING = re.compile(
 _LONGEST_CELL = 1 << 24
 
 
+class _UnclosedQuote(InputError):
+    """A quotation mark starts a cell, and takes in the rows below."""
+
+
 def read_delimited(file: File, options: FileOptions) -> RawTable:
     """The table in a text file, whatever its separator and encoding."""
-    origin, line_count, skipped = file.path.name, file.count_lines(), options.skip_rows or 0
+    line_count, skipped = file.count_lines(), options.skip_rows or 0
     separator = SEPARATOR_NAMES.get(options.separator or "", options.separator)
     separator = separator or _separator(file, skipped)
-    rows = partial(split_rows, file, separator, skipped)
+    try:
+        return _read_quoted(file, separator, line_count, options)
+    except _UnclosedQuote:
+        if separator != "\t":
+            raise
+    # Databases separate with tabs and never quote, so a description may start with the mark.
+    return read_rows(partial(_unquoted_rows, file), file.path.name, options, separator)
+
+
+def _unquoted_rows(file: File) -> Iterator[tuple[int, Row]]:
+    with file.text() as text:
+        for line, cells in enumerate(text, start=1):
+            yield line, [cell.strip('"\r\n') for cell in cells.split("\t")]
+
+
+def _read_quoted(file: File, separator: str, line_count: int, options: FileOptions) -> RawTable:
+    origin, rows = file.path.name, partial(split_rows, file, separator, options.skip_rows or 0)
     head = _head(rows)
     layout = _layout(head, origin, separator, options)
     limits.CELLS.check(line_count * layout.width, origin)
@@ -55,14 +76,14 @@ def read_delimited(file: File, options: FileOptions) -> RawTable:
     return clean_table(*_squared(rows, layout, origin), head, layout, origin, options)
 
 
-def read_rows(rows: Rows, origin: str, options: FileOptions) -> RawTable:
-    """The table among a sheet's rows."""
+def read_rows(rows: Rows, origin: str, options: FileOptions, separator: str = "") -> RawTable:
+    """The table among rows that are split already, as a sheet's are."""
 
     def rest() -> Iterator[tuple[int, Row]]:
         return islice(rows(), options.skip_rows, None)
 
     head = _head(rest)
-    layout = _layout(head, origin, "", options)
+    layout = _layout(head, origin, separator, options)
     return clean_table(*_squared(rest, layout, origin), head, layout, origin, options)
 
 
@@ -79,7 +100,8 @@ def split_rows(file: File, separator: str, skipped: int = 0) -> Iterator[tuple[i
         try:
             for row in reader:
                 if skipped + reader.line_num > line and _swallows_rows(row, separator):
-                    raise csv.Error("a quotation mark is opened and never closed")
+                    where = f"{file.path.name}, line {line}"
+                    raise _UnclosedQuote(f"{where}: a quotation mark is opened and never closed.")
                 yield line, row
                 line = skipped + reader.line_num + 1
         except csv.Error as error:
@@ -107,10 +129,11 @@ def ragged_rows(file: File, other_separators: str) -> Iterator[tuple[int, Row]]:
 def _separator(file: File, skipped: int) -> str:
     """The separator found on most lines; spaces if there is no other."""
     with file.text() as text:
-        lines = [line[:5000] for line in islice(text, skipped, skipped + _HEAD_ROWS)]
-    lines = [line.rstrip("\r\n") for line in lines if line.strip()]
-    first = "".join(lines[:1])
-    lines = [line for line in lines if not re.match(COMMENT, line)] or lines
+        top = islice(text, skipped, skipped + _HEAD_LINES)
+        filled, others = tee(line[:5000].rstrip("\r\n") for line in top if line.strip())
+        lines = list(islice(filled, _HEAD_ROWS))
+        first = "".join(lines[:1])
+        lines = list(islice(filterfalse(re.compile(COMMENT).match, others), _HEAD_ROWS)) or lines
     bare = [_NOT_SEPARATING.sub("", line) for line in lines]
     counts = {mark: sum(mark in line for line in bare) for mark in "\t;,|"}
     most = max(counts.values())
@@ -131,7 +154,7 @@ def _swallows_rows(row: Row, separator: str) -> bool:
 def _head(rows: Rows) -> list[tuple[int, Row]]:
     """Enough of the first rows to find the layout in. Comments do not count."""
     head, cells, comments = [], 0, 0
-    for line, row in islice(rows(), 50 * _HEAD_ROWS):
+    for line, row in islice(rows(), _HEAD_LINES):
         head.append((line, row))
         cells += len(row)
         comments += not any(row) or bool(re.match(COMMENT, row[0]))

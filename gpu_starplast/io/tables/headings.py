@@ -6,13 +6,14 @@ from functools import lru_cache
 
 # Each tuple is in order of preference.
 ID = (
-    r"(ensembl|toxodb|plasmodb)?geneids?|ensembl(id)?|locus(tag|id)?|systematic(name|id)?|orf(name|id)?",
+    r"(ensembl|toxodb|plasmodb)?geneids?|ensembl(id)?|locus(tag|id)?|orf(name|id)?"
+    r"|(gene)?systematic(name|id)?|genestableid",
     r"genes?",
     r"id|idref|identifier|accession|(protein|transcript|feature|source|uniprot|entrez|entrezgene)id",
     r"(gene|hgnc|official)?(symbol|name)s?|protein|entrez",
 )
 ROLES = {
-    "symbol": (r"(gene|hgnc|official)?symbol|genename(orsymbol)?|(standard|preferred)name",),
+    "symbol": (r"(gene|hgnc|official)?symbol|genename(orsymbol)?|(gene)?(standard|preferred)name",),
     "description": (r"(gene)?(product|description)|productdescription",),
     "group": (r"ortho(log|logue|logy)?group(id)?", r"(gene)?group"),
 }
@@ -27,11 +28,14 @@ CONDITION = (
 )
 ROW_NUMBER = r"|index|indexlevel0|unnamed0|row(id|names?|number)?|n[or]|number|x|id"
 # Numbers that name something and measure nothing.
-IDENTIFIER = r"id|(entrez|ncbi)(gene)?(id)?|(gene|pubmed|tax|taxon|interaction|edge)id|pmid"
+IDENTIFIER = (
+    r"id|(entrez|ncbi)(gene)?(id)?|.*entrez(gene)?ids?|pmid|suid|(bio|tech)?replicate"
+    r"|(gene|pubmed|(ncbi)?tax(on)?|interaction|edge|experiment)id|(precursor|product)charge"
+)
 CLASS = r"chr|chrom|chromosome|(cluster|module|class)(id)?"  # labels, even when they are numbers
 # Numbers beside an edge that say nothing of its strength.
 NO_WEIGHT = (
-    rf"{IDENTIFIER}|year|date|suid|(bio)?rep(licate)?|batch|run|plate|(abs)?pos(ition)?[ab12]?|start|end|.*length"
+    rf"{IDENTIFIER}|year|date|(bio)?rep(licate)?|batch|run|plate|(abs)?pos(ition)?[ab12]?|start|end|.*length"
     r"|(is)?(directed|known|novel|self|inter|intra|selected|decoy|tt|td|dd)(link|[12ab])?"
     r"|(mw|molweight|molecularweight|mass)(k?da)?"
 )
@@ -42,7 +46,8 @@ EFFECT = (
 )
 WEIGHT = (
     r"(edge)?weights?|w",
-    r".*score.*|strength|confidence|prob|probability|similarity|cor|corr|.*correlation|r|rho|pcc",
+    r".*score.*|strength|confidence|prob|probability|similarity|cor|corr|.*correlation|r|rho|pcc"
+    r"|jaccard(index)?|mist|n?wd|iptm(ptm)?|m?pdockq2?",
     rf"pint(eraction)?|{EFFECT}|value",
 )
 COUNT = r".*(spectra|spectralcount|peptide|psm|csm|intensity|count)s?"
@@ -56,6 +61,7 @@ P_VALUE = (
 E_VALUE = r"\b(log\d*)?e ?val(ue)?s?\b|^e$|^expect$"
 DISTANCE = (
     rf"{E_VALUE}|\bdist\b|distance|dissimilarity|divergence|\b[il]?rmsd?\b|\bi?pae\b"
+    r"|^(euclidean|manhattan|hamming|mahalanobis|cost)$"
     r"|^(log\d* )?k[di]\b|\b[ie]c50\b|^(log\d* )?(mr|hrr|(mutual ?)?rank)$"
 )
 LOGARITHM = r"\b(neg|minus|[mn])?log(?!i)"
@@ -63,10 +69,14 @@ _NUMBERED_ENDS = tuple(
     (rf"{stem}(a|1|i|x)(id)?", rf"{stem}(b|2|j|y)(id)?")
     for stem in (
         "gene(id)?",
-        "(protein|node|(ids)?interactor|id|orf|locus|partner)(id)?",
+        "(protein|node|(ids)?interactor|id|orf|locus|partner|participant)(id)?",
         "(gene)?(symbol|name)",
         "(entrez|ensembl|uniprot|accession)(gene)?(id)?",
     )
+)
+_DIRECTED_ENDS = tuple(
+    (rf"(source|from|bait){kind}", rf"(target|to|prey){kind}")
+    for kind in ("(node|gene|protein)?(id)?", "(gene|alt)?(symbol|name)", "(entrez|uniprot)(id)?")
 )
 _ENDS = (
     *_NUMBERED_ENDS,
@@ -127,9 +137,12 @@ def pair_columns(names: Sequence[str]) -> tuple[str, str] | None:
     return next(_pairs(names, _ENDS), None)
 
 
-def numbered_pairs(names: Sequence[str]) -> list[tuple[str, str]]:
-    """Each pair of columns like gene_a and gene_b, or symbol_1 and symbol_2."""
-    return list(_pairs(names, _NUMBERED_ENDS))
+def other_pairs(names: Sequence[str], ends: Sequence[str]) -> list[tuple[str, str]]:
+    """The pairs of columns that are headed as `ends` are: symbol_a, symbol_b for gene_a, gene_b."""
+    for patterns in (_NUMBERED_ENDS, _DIRECTED_ENDS):
+        if tuple(ends) in (pairs := list(_pairs(names, patterns))):
+            return [pair for pair in pairs if pair != tuple(ends)]
+    return []
 
 
 def _pairs(names: Sequence[str], patterns: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ Row = list[str]
 COMMENT = r"^(#($|[^A-Z]|[A-Z][^/!?]*$|[A-Z][a-z])|!|//|```)"  # but not #N/A or #REF!
 _REMARK = re.compile(
     rf"{COMMENT}|(?i:[*\u2020\u2021]|sep=|.*:$|notes?\b|((grand )?totals?|sum|mean|average)$)"
-    r"|__[a-z]"  # HTSeq's __no_feature
+    r"|__[a-z]|N_(unmapped|multimapping|noFeature|ambiguous)"  # HTSeq's and STAR's totals
 )
 _PROSE_WORDS = frozenset(("the", "of", "and", "by", "are", "is", "with", "were", "et", "from"))
 _NUMBER = re.compile(r"(?i)[<>]?[-+\u2212]?([\d.,\s]*\d\.?(e[-+]?\d+)?%?|inf)|true|false")

@@ -133,6 +133,10 @@ class RawTable:
         sample = column.take(np.arange(0, len(self), max(1, len(self) // _SAMPLED)))
         return as_numbers(sample.cast(pa.large_string()), self.decimal).is_numeric
 
+    def has_fractions(self, name: str) -> bool:
+        """Whether a column has a number that is not whole, as no id or count has."""
+        return bool((np.abs(np.modf(self.numbers(name).values)[0]) > 0).any())
+
     def note_text_cells(self, found: dict[str, NDArray[np.intp]], outcome: str) -> None:
         """Record the words that stand in numeric columns, given their rows by column."""
         if count := sum(map(len, found.values())):
@@ -154,6 +158,11 @@ class RawTable:
         """Whether a column holds each number from 0 or 1 upwards, once."""
         values = self._whole_numbers(name)
         return values is not None and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+    def counted_rows(self, name: str) -> bool:
+        """Like `counts_rows`, where up to half the rows may have been filtered out since."""
+        values = self._whole_numbers(name)
+        return values is not None and values[-1] <= 2 * len(self) and bool(np.diff(values).all())
 
     def without_row_numbers(self, keep: Sequence[str] = ()) -> "RawTable":
         """The table less a column of row numbers before its genes, as R and pandas write one."""

@@ -18,6 +18,10 @@ from gpu_starplast.io.tables.table import RawTable, unique_names
 
 _JOIN = "\x1f"  # between the names of one gene, in a key that holds them all
 
+_STRUCTURE_FILE = r"(?i)\.(pdb|cif|mmcif)(\.gz)?(_\w+)?$"  # Foldseek's NAME.pdb_CHAIN
+_NCBI_ID = r"^(?:gi\|\d+\|)?(?:ref|gb|emb|dbj|lcl)\|([^|]+)\|?$"
+_GENE_NAME = r"^[^;]*\bGN=(?P<symbol>[^\s;]+)"  # of the first protein, where a cell lists several
+
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkColumns:
@@ -84,6 +88,14 @@ def with_ends(table: RawTable, a: pa.Array, b: pa.Array) -> RawTable:
     return replace(table, cells=pa.table([a, b, *table.cells.columns], names))
 
 
+def with_symbols(table: RawTable, headers: pa.Array, name: str) -> RawTable:
+    """The table with a column of the symbols that UniProt's FASTA headers give as GN=SYMBOL."""
+    (symbols,) = pc.extract_regex(headers, _GENE_NAME).flatten()
+    if symbols.null_count == len(symbols):
+        return table
+    return replace(table, cells=table.cells.append_column(name, symbols))
+
+
 def _cells(table: RawTable, name: str) -> pa.Array:
     return as_text(table.cells[name]).cast(pa.large_string())
 
@@ -92,7 +104,8 @@ def bare_names(names: pa.Array) -> pa.Array:
     """Names without wrappers or isoform numbers. A group of one gene's isoforms is that gene."""
     lists = pc.split_pattern(pc.utf8_rtrim(tidy_names(names), ";").fill_null(""), ";")
     members = plain(lists.flatten())
-    for pattern, kept in ((WRAPPED, r"\1\2"), (ISOFORM, r"\1"), (TAXON, r"\1")):
+    members = pc.replace_substring_regex(members, _STRUCTURE_FILE, "")
+    for pattern, kept in ((WRAPPED, r"\1\2"), (_NCBI_ID, r"\1"), (ISOFORM, r"\1"), (TAXON, r"\1")):
         members = pc.replace_substring_regex(members, pattern, kept)
     starts, owners = lists.offsets.to_numpy()[:-1], lists.value_parent_indices().to_numpy()
     first = members.take(starts)

@@ -46,7 +46,7 @@ class TableColumns:
         """The gene rows. The manifest's keys overrule the declaration."""
         symbol = _role(table, options.symbol, self.symbol)
         description = _role(table, options.description, self.description)
-        ids = [name for pattern in self.ids if (name := table.column(pattern))]
+        ids = table.columns(*self.ids)
         ids = list(dict.fromkeys([table.find(options.id), *ids] if options.id else ids))
         if not (naming := [*filter(None, [symbol]), *ids]):
             raise InputError(f"{table.origin} lacks its format's column of genes. Set id.")
@@ -87,13 +87,16 @@ class TableColumns:
         self, table: RawTable, names: list[str], wanted: Container[str]
     ) -> tuple[list[str], list[str]]:
         """The measurements and the labels among these columns."""
-        found = next(filter(None, (headings.ranked(names, [each]) for each in self.quantities)), [])
-        rest = []
+        kinds = [*filter(None, (headings.ranked(names, [each]) for each in self.quantities))]
+        # A tool may write the columns of a quantity that it was not asked for, full of zeros.
+        filled = (k for k in kinds if any(np.nansum(np.abs(table.numbers(n).values)) for n in k))
+        found, rest = next(filled, kinds[0] if kinds else []), []
         if not found and self.bookkeeping is not None:
             unused = set(headings.ranked(names, [self.bookkeeping]))
             rest = [name for name in names if name not in unused and not is_unnamed(name)]
-            if self.is_names_file:  # An empty column must not pass for data.
-                rest = [name for name in rest if table.cells[name].null_count < len(table)]
+            rest = [name for name in rest if table.cells[name].null_count < max(len(table), 1)]
+        elif self.is_names_file:  # Its own numbers are all ids, so fractions were added by a user.
+            rest = [n for n in names if table.holds_numbers(n) and table.has_fractions(n)]
         rest += [n for n in names if n in wanted or headings.means(n, _ADDED_BY_USERS)]
         numeric = {*found, *filter(table.holds_numbers, rest)}
         measured = [name for name in names if name in numeric]
@@ -119,7 +122,7 @@ def _role(table: RawTable, stated: str | None, patterns: Sequence[str]) -> str:
 def _leading_names(table: RawTable, column: str) -> pa.Array:
     """The first name in each cell, which is a protein group's leading protein."""
     texts, codes = distinct(table.cells[column])
-    first = pc.replace_substring_regex(plain(texts), r"^[;\s]+|([;\s]|, ).*", "")
+    first = pc.replace_substring_regex(plain(texts), r"^[;\s]+|^[A-Za-z]+DB:|([;\s]|, ).*", "")
     if not matches(first, r"^>?(sp|tr)\|").any():
         first = pc.replace_substring_regex(first, r"\|.*", "")
     return bare_names(first).take(codes)

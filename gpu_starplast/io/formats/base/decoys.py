@@ -10,13 +10,14 @@ from gpu_starplast.dataset.cells import as_text, distinct, matches, plain
 from gpu_starplast.io.tables.table import RawTable
 
 _FLAGS = (
-    r"(eg|pg|f)?(is)?decoy[12ab]?|reverse|(is|potential)?contaminant|onlyidentifiedbysite|is(td|dd)"
+    r"(eg|pg|f)?(is)?decoy([12ab]|type)?|reverse|(is|potential)?contaminant|onlyidentifiedbysite"
+    r"|is(td|dd)|targetdecoy"
 )
-_FLAG_VALUES = 3  # yes, no and blank. A column with more holds something else.
-_MARKED = r"(?i)^(\+|true|t|yes|y|1(\.0)?|decoy)$"
+_FLAG_VALUES = 5  # TT, TD, DT, DD and blank. A column with more holds something else.
+_MARKED = r"(?i)^(\+|true|t|yes|y|1(\.0)?|td|dt|dd|.*(decoy|reverse).*)$"
 # At the start of a name, or of the accession in sp|ACCESSION|NAME. REV1 and CON7 are genes.
 _PREFIXED = (
-    r"(?i)^>?((sp|tr)\|)?(decoy([_:-]|$)|rev(erse|ersed)?_"
+    r"(?i)^>?((sp|tr)\|)?(decoy([\d_:-]|$)|rev(erse|ersed)?_"
     r"|con__|cont(am(inant)?)?_|crap[-_]|##)"
 )
 

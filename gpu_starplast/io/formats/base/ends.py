@@ -1,9 +1,8 @@
 """Which two columns of a table hold the genes of its pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,12 +16,16 @@ from gpu_starplast.io.tables.table import RawTable
 NAMED_COLUMNS = 50  # an edge list names its genes and weight before this many columns
 _FEW = 2  # values that two columns of flags or species may share
 _JUDGED_ROWS = 200
+_MANY_ROWS = 10  # Fewer may be a short list of separate pairs.
 _MANY_TEXTS = 5  # With this many text columns, any two may pass for genes by chance.
 _SET_GENES = "Call them gene_a and gene_b, or set genes in a manifest"
 # What a column holds instead of genes, if most of its cells fit.
 _NOT_NAMES = {
-    "sentences": r"^\S+ .*\b[a-z]{4,}\b|^\S+( \S+)* [a-z]{2,} \S",
+    "sentences": r"^[^\s|]+ .*\b[a-z]{4,}\b|^[^\s|]+( \S+)* [a-z]{2,} \S",
     "lists": SEVERAL,
+    "the ids of terms or sets": r"(?i)^((GO|path):\w+|R-[A-Z]{3}-\d+|CPX-\d+|PF\d{5}|IPR\d{6})$",
+    "chromosomes": r"^chr(\d\d?|[XYM]|[IVX]+)$",
+    "fractions or signs": r"^(\d+/\d+|[-+.*]+)$",
     "the name of a database": (
         r"(?i)^([a-z]{3,}(db|base|cyc)|uniprot(kb)?|swiss-?prot|sgd|mgi|rgd|zfin|tair|ensembl|refseq"
         r"|ncbi|hgnc|biogrid|intact|kegg|reactome|corum|pubmed|signor|hprd)$"
@@ -34,7 +37,7 @@ _NOT_NAMES = {
 }
 _OTHER_HEADINGS = (
     r"(edge|interaction|link|evidence)?type|interaction|relation|(source)?(db|database)|method"
-    r"|evidence|interface|organism|species|chr(om(osome)?)?|strand"
+    r"|evidence|interface|organism|species|chr(om(osome)?)?|strand|.*(peptide|sequence|pepseq).*"
 )
 
 
@@ -61,8 +64,6 @@ def named_ends(table: RawTable) -> tuple[str, str] | None:
 def instead_of_names(table: RawTable, name: str) -> str:
     """What most cells of a column hold, if it is plainly not gene names."""
     cells = table.sample(name, _JUDGED_ROWS).drop_null()
-    if 2 * matches(cells, r"^\w*\d\w*$").sum() > len(cells):  # plainly ids
-        return ""
     kinds = (
         kind for kind, form in _NOT_NAMES.items() if 2 * matches(cells, form).sum() > len(cells)
     )
@@ -96,8 +97,10 @@ def _guessed_ends(
             named is not None
             or len(texts) >= _MANY_TEXTS
             or (ends[0] in words) != (ends[1] in words)
-            or _lists_genes_once(ends, cells[ends[0]])
+            or _lists_genes_once(ends, *(cells[end] for end in ends))
         )
+        if not table.has_header:
+            refuse_third_gene(table, ends, (n for n in usable if n not in ends))
         if shared or alike or not in_doubt or _name_other_known_genes(table, ends, known()):
             if len(texts) > 2 and (table.has_header or list(ends) != names[:2]):
                 table.note(f"columns {ends[0]} and {ends[1]} are taken as the genes.")
@@ -123,18 +126,39 @@ def _resemblance(a: pa.Array, b: pa.Array) -> tuple[int, bool]:
     differ = pc.not_equal(a, b)  # a symbol column repeats the id of a gene that has no symbol
     a, b = a.filter(differ), b.filter(differ)
     shared = _in_common(a, b)
-    shapes = (pc.replace_substring_regex(end, r"\d+", "9") for end in (a, b))
-    return shared * (shared > _FEW), _in_common(*shapes) > 0
+    return shared * (shared > _FEW), _in_common(_shapes(a), _shapes(b)) > 0
+
+
+def _shapes(names: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(names, r"\d+", "9")
 
 
 def _in_common(a: pa.Array, b: pa.Array) -> int:
     return pc.count_distinct(a.filter(pc.is_in(a, b))).as_py()
 
 
-def _lists_genes_once(ends: Sequence[str], first: pa.Array) -> bool:
-    """Whether a heading says "gene" and no gene repeats, as in a table of genes."""
-    distinct_genes = pc.count_distinct(first).as_py() == len(first) > _FEW
-    return distinct_genes and bool(headings.ranked(ends, headings.ID))
+def _lists_genes_once(ends: Sequence[str], first: pa.Array, second: pa.Array) -> bool:
+    """Whether each gene has one row, under a heading that says "gene" or beside its id."""
+    if pc.count_distinct(first).as_py() < len(first) or len(first) <= _FEW:
+        return False
+    one_to_one = pc.count_distinct(second).as_py() == len(second) > _MANY_ROWS
+    are_ids = [pc.count_distinct(_shapes(end)).as_py() == 1 for end in (first, second)]
+    return (one_to_one and sum(are_ids) == 1) or bool(headings.ranked(ends, headings.ID))
+
+
+def share_names(table: RawTable, columns: Sequence[str]) -> bool:
+    """Whether two columns have names in common, on different rows."""
+    return _resemblance(*map(table.sample, columns))[0] > 0
+
+
+def refuse_third_gene(table: RawTable, ends: Sequence[str], others: Iterable[str]) -> None:
+    """Refuse rows that list several genes, of which a pair would keep only two."""
+    for name in others:
+        if all(share_names(table, (end, name)) for end in ends):
+            raise InputError(
+                f"{table.origin} has genes in {', '.join(ends)} and {name}. Give each pair a row, "
+                "or set genes in a manifest; or, if these are sets, save them as GMT."
+            )
 
 
 def _name_other_known_genes(table: RawTable, ends: Sequence[str], genes: Genes | None) -> bool:
@@ -180,7 +204,4 @@ def _of_one_kind(table: RawTable, ends: tuple[str, str], others: list[str]) -> t
 
 
 def _hold_whole_numbers(table: RawTable, names: list[str]) -> bool:
-    return all(
-        table.holds_numbers(name) and not (np.modf(table.numbers(name).values)[0] > 0).any()
-        for name in names
-    )
+    return all(table.holds_numbers(name) and not table.has_fractions(name) for name in names)

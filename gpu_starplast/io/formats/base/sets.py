@@ -51,9 +51,14 @@ def readable_name(first: str | None, second: str | None) -> str:
     return f"{first} ({second})" if _ID.fullmatch(second) else first
 
 
+def unwrapped(texts: pa.Array) -> pa.Array:
+    """Text with each sp|ACCESSION|NAME cut to its accession, as its bars separate no genes."""
+    return pc.replace_substring_regex(texts, r"\b(?:sp|tr)\|([\w-]+)\|[\w-]*", r"\1")
+
+
 def member_lists(table: RawTable, column: str) -> pa.ListArray:
     """Each cell's genes. Spaces separate them only in a column with no other separator."""
-    texts = table.text(column).fill_null("")
+    texts = unwrapped(table.text(column).fill_null(""))
     separator = r"\s*([;|/]+|,\s|,\s*$)\s*"
     if not matches(texts, separator).any():
         # The yeast's ARG5,6 is one name, so a bare comma separates only where many cells have one.

@@ -21,11 +21,13 @@ from gpu_starplast.io.tables.table import RawTable, is_unnamed
 
 MAX_P = 0.05
 _SMALLEST = np.finfo(np.float64).smallest_subnormal  # stands in for a p-value of zero
+_PUBMED_IDS = 1e5  # A column that starts above this holds references rather than counts.
 _ADJUSTED = r"adj|fdr|fwer|bonferroni|corr|\bbh\b|\bq ?(val(ue)?s?)?\b"
 _NEGATED = r"(?i)((^|[\s(_])[-\u2212\u2013]|neg(ative)?|minus|\b[mn])[\W_]*log"
 _FOLD_CHANGE = r".*foldchange.*|(avg|mean)?fc|(silac|abundance)?ratio(hl)?"
 _VERDICT = (
-    r"(is)?(interacts?|interacting|interaction|significant|hit|positive|edge)|.*testsignificant"
+    r"(is)?(interacts?|interacting|interaction|significant|hit|positive|edge)|label"
+    r"|.*testsignificant"
 )
 _YES, _NO = r"(?i)^(yes|y|true|t|\+|1)$", r"(?i)^(no|n|false|f|-|0|)$"
 _SET_STRONGER = 'in a manifest, set stronger = "smaller" or "larger".'
@@ -61,6 +63,7 @@ def read_weights(table: RawTable, options: EdgeOptions, ends: Sequence[str]) -> 
             kept &= said
             names.remove(name)
     if options.weight is None:
+        names = names if table.has_header else _without_ids(table, names, ends)
         column = _weight_column(table, names, tested=bool(_tests(names)))
     else:
         column = options.weight and table.find(options.weight)
@@ -124,7 +127,8 @@ def _p_values(table: RawTable, name: str, options: EdgeOptions) -> NDArray[np.fl
     row = int(outside.argmax())
     raise InputError(
         f"{table.origin}, {table.locate(row)}: {values[row]:g} in column {name} is no p-value. "
-        f'If these are logarithms, put "log" in the heading; or, {_SET_STRONGER}'
+        f'If these are logarithms, put "log" in the heading; or, {_SET_STRONGER} '
+        'To keep every row, set p_value = "".'
     )
 
 
@@ -137,6 +141,15 @@ def _yes_or_no(table: RawTable, name: str) -> NDArray[np.bool_] | None:
     texts, codes = distinct(table.cells[name])
     yes, no = (matches(plain(texts), each) for each in (_YES, _NO))
     return yes[codes] if yes.any() and (yes | no).all() else None
+
+
+def _without_ids(table: RawTable, names: list[str], ends: Sequence[str]) -> list[str]:
+    """With no header, whole numbers may be ids, unless they follow straight after the genes."""
+    numeric = [name for name in names if _has_numbers(table, name)]
+    if not numeric or table.names[table.names.index(numeric[0]) - 1] == ends[-1]:
+        return names
+    small = [name for name in numeric if np.nanmin(table.numbers(name).values) < _PUBMED_IDS]
+    return [*filter(table.has_fractions, numeric)] or small
 
 
 def _weight_column(table: RawTable, names: list[str], *, tested: bool) -> str:
