@@ -12,7 +12,7 @@ import gpu_starplast as gs
 from gpu_starplast.cli.app import app
 from gpu_starplast.report.page import content, limits
 from gpu_starplast.report.page.levels import levels_of
-from gpu_starplast.report.page.measurements import held_experiments
+from gpu_starplast.report.page.measurements import column_states, held_experiments
 from gpu_starplast.report.page.neighbourhoods import choose_neighbourhoods, partner_counts
 from gpu_starplast.report.page.packing import packed
 from gpu_starplast.report.page.questions import Question
@@ -65,7 +65,8 @@ def test_bars_are_the_largest_contributions_and_name_the_leading_column(layer):
     space, leading = page_space(), 0
     scorer, experiments = space.scorer(layer), held_experiments(space)
     some, ids = space.contents.rankings[""].pairs[::1000], space.genes.table["id"]
-    held = Question(space, layer or "", experiments).explained(some, scorer.logits(some), 10**6)
+    question = Question(space, layer or "", experiments, column_states(space, experiments))
+    held = question.explained(some, scorer.logits(some), 10**6)
     for row in range(len(some)):
         expected = space.evidence(ids[some.a[row]], ids[some.b[row]], layer=layer)
         for bar in np.flatnonzero(held["hundredths"][:, row]):

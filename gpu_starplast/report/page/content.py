@@ -12,7 +12,7 @@ from gpu_starplast.report import captions
 from gpu_starplast.report.page import descriptions, limits, links
 from gpu_starplast.report.page.evaluation import evaluation
 from gpu_starplast.report.page.genes import gene_names
-from gpu_starplast.report.page.measurements import held_experiments, measurements
+from gpu_starplast.report.page.measurements import column_states, held_experiments, measurements
 from gpu_starplast.report.page.neighbourhoods import partner_counts
 from gpu_starplast.report.page.questions import LOGIT_UNIT, Question, held_pairs
 from gpu_starplast.space import Space
@@ -25,9 +25,10 @@ DEFAULT_MODEL = "default model", captions.MODELS[captions.RANKING_MODEL][1]
 def page_content(space: Space) -> dict[str, Any]:
     contents, backend = space.contents, space.contents.evidence.backend
     experiments, partners = held_experiments(space), partner_counts(space)
+    states = column_states(space, experiments)
 
     def answers(name: str) -> dict[str, Any]:
-        return Question(space, name, experiments).content(partners.get(name))
+        return Question(space, name, experiments, states).content(partners.get(name))
 
     parts: dict[str, Callable[[], Any]] = {
         "questions": partial(backend.map, answers, [ALL_LAYERS, *space.standards, *space.layers]),

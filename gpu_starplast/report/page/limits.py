@@ -7,7 +7,7 @@ Key = TypeVar("Key")
 
 # A gene's partners on each side of the ring: twenty labels fit round it on a phone. The models of
 # layers are many, and get fewer.
-PARTNERS, LAYER_PARTNERS = 10, 5
+PARTNERS, LAYER_PARTNERS = 10, 4
 # Pairs in the default model's neighbourhoods, and about as many in those of all other models.
 PAIRS, OTHER_PAIRS = 600_000, 380_000
 # Edges of the layers whose partners can be ranked, and pairs scored beyond the stored ones.
@@ -17,7 +17,7 @@ GAPS = 1000
 # Bars for a pair: as many as are read at a glance, and the fewest that still explain.
 MOST_BARS, FEWEST_BARS = 8, 3
 # Bars in the default model's neighbourhoods, and in any other list of pairs.
-BARS, OTHER_BARS = 2_000_000, 150_000
+BARS, OTHER_BARS = 2_000_000, 110_000
 # Edges of the layers that are held whole, and steps towards the genes that lie between two.
 EDGES, STEPS = 400_000, 700_000
 # Measured values held, and those searched for where each gene stands out.

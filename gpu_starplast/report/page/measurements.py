@@ -15,6 +15,8 @@ from gpu_starplast.space import Space
 
 # Contributions by column worked out at a time, so that they stay in the cache.
 CELLS = 2**18
+# A column is named for a pair only if one gene has a value, and not both have a 0 that means none.
+MEASURED, PRESENT = np.uint8(1), np.uint8(2)
 
 
 def held_experiments(space: Space) -> dict[str, Array]:
@@ -71,33 +73,44 @@ def readable_columns(scorer: Scorer, experiments: dict[str, Array]) -> Array:
     return scorer.evidence.readable[np.concatenate([np.arange(0), *experiments.values()])]
 
 
+def column_states(space: Space, experiments: dict[str, Array]) -> dict[str, Array]:
+    """For each experiment with several columns, a row a gene of the flags MEASURED and PRESENT."""
+    table, genes = space.contents.evidence.table, np.arange(len(space.genes))
+    return {
+        name: MEASURED * table.measured[:, columns] | PRESENT * ~table.lacks(genes, columns)
+        for name, columns in experiments.items()
+        if len(columns) > 1
+    }
+
+
 def leading_columns(
-    scorer: Scorer, experiments: dict[str, Array], pairs: Pairs, sources: Array
+    scorer: Scorer,
+    experiments: dict[str, Array],
+    states: dict[str, Array],
+    pairs: Pairs,
+    sources: Array,
 ) -> Array:
     """For each bar of an experiment with several columns, the column that `evidence` names first.
 
     `sources` has a row a pair, and so has the result. It counts an experiment's columns from 1.
     """
-    table, found = scorer.evidence.table, np.zeros(sources.shape, dtype=np.int32)
+    found = np.zeros(sources.shape, dtype=np.int32)
 
     def fill(term: ExperimentTerm, weights: Array, part: slice) -> None:
         some = pairs[part]
         parts = term.column_contributions(weights, some)
-        for name in term.experiments:
-            if len(experiments.get(name, ())) < 2:
-                continue
+        for name in states.keys() & term.experiments:
             rows, bars = np.nonzero(sources[part] == scorer.sources.index(name))
-            columns, a, b = experiments[name], some.a[rows], some.b[rows]
-            is_shown = table.measured[a[:, None], columns] | table.measured[b[:, None], columns]
+            columns, of_genes = experiments[name], states[name]
+            is_shown = (of_genes[some.a[rows]] | of_genes[some.b[rows]]) == (MEASURED | PRESENT)
             is_shown &= scorer.evidence.readable[columns]
-            if np.isfinite(table.zero_ranks[columns]).any():
-                is_shown &= ~(table.lacks(a, columns) & table.lacks(b, columns))
             own = parts[rows[:, None], columns] * is_shown
             toward_total = np.where(is_shown, own * np.sign(own.sum(axis=1))[:, None], -np.inf)
             found[part][rows, bars] = (toward_total.argmax(axis=1) + 1) * is_shown.any(axis=1)
 
     for term, weights in scorer.terms:
         if isinstance(term, ExperimentTerm):
-            for part in spans(len(pairs), max(CELLS // len(table.columns), 2**12)):
+            step = max(CELLS // len(scorer.evidence.table.columns), 2**12)
+            for part in spans(len(pairs), step):
                 fill(term, weights, part)
     return found

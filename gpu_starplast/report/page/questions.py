@@ -30,6 +30,7 @@ class Question:
     space: Space
     name: str
     experiments: dict[str, Array]  # those whose values the page holds
+    states: dict[str, Array]  # from `column_states`
 
     def content(self, partners: int | None) -> dict[str, Any]:
         """Without a number of `partners`, it has gaps but no neighbourhoods."""
@@ -62,7 +63,8 @@ class Question:
         sources[hundredths == 0] = 0
         columns, chances = None, scorer.chance(logits)
         if affordable >= limits.MOST_BARS:
-            columns = compact(leading_columns(scorer, self.experiments, pairs, sources).T)
+            leading = leading_columns(scorer, self.experiments, self.states, pairs, sources)
+            columns = compact(leading.T)
         return {
             "a": compact(pairs.a),
             "b": compact(pairs.b),

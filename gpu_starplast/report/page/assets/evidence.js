@@ -5,7 +5,7 @@ const badgesOf = (pair) => html("p", {}, badge(pair.kind), " ", pair.publication
 
 /** Beside the kind, so that "measured" is not taken for "in the layer that is asked about". */
 function askedRecord({ question, isKnown }) {
-  if (question.type === "standard") return isKnown ? "known pair" : "not a known pair";
+  if (question.type === "standard") return isKnown ? "in a set together" : "in no set together";
   return question.name && !isKnown && `not in ${titleOf(question.name)}`;
 }
 

@@ -11,10 +11,7 @@ const scoreColumn = (question) => (question.type === "standard"
 
 const KIND_COLUMN = {
   title: "Kind", look: "kind", name: "kind",
-  cell: (pair) => [
-    badgesOf(pair),
-    small([askedRecord(pair), layerTitles(pair.edges)].filter(Boolean).join("; ")),
-  ],
+  cell: (pair) => [badgesOf(pair), small(layerTitles(pair.edges)), askedRecord(pair) && small(bold(askedRecord(pair)))],
   sortKey: (pair) => `${KINDS.indexOf(pair.kind)} ${layerTitles(pair.edges)}`,
 };
 

@@ -113,11 +113,13 @@ function furtherPart(gene) {
       pair.list.chances ? `${chanceText(pair.chance)} chance` : probabilityText(pair.probability),
       small(genes.descriptions[pair.b]));
     return pairs.length > 0 && item(
-      [linkTo(there, questionTitle(question)), rate && small(`hit rate of its best gaps: ${percent(rate.hit_rate)}`)], pairs.map(line));
+      [linkTo(there, questionTitle(question)), rate && small(`hit rate: ${percent(rate.hit_rate)}`)], pairs.map(line));
   };
-  const items = data.questions.filter(({ hasSkill }) => hasSkill).map(ofQuestion).filter(Boolean);
+  const skilled = data.questions.filter(({ hasSkill }) => hasSkill), items = skilled.map(ofQuestion).filter(Boolean);
   return part("further", "Best further partners, for each question", items,
-    items.length ? "These are not yet measured, or not in that layer or set. A name leads to the evidence." : "None.");
+    items.length ? "These are not yet measured, or not in that layer or set. A name leads to the evidence." : "None.",
+    items.length > 0 && skilled.some(({ name }) => hitRateOf(name)) &&
+      "A hit rate is of a layer's first gaps among all genes. For one gene's partners, expect less.");
 }
 
 class DescriptionView {

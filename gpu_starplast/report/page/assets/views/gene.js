@@ -121,7 +121,7 @@ function whatIsShown(gene, question, pairs) {
   }
   if (!pairs.length) return "This gene has no neighbours here: nothing that this model reads links it to another gene.";
   const known = pairs.filter(({ isKnown }) => isKnown).length;
-  const side = { default: "that an experiment measured", layer: "that the layer records", standard: "in a known set with it" };
+  const side = { default: "that an experiment measured", layer: "that the layer records", standard: "within its known sets" };
   const ofKnown = known === near.partners ? `the ${known} most probable partners` : `the ${counted(known, "partner")}`;
   return [
     bold(HOW_TO_CLICK),
