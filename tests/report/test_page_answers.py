@@ -50,6 +50,8 @@ def check_evidence(reader, space, layer=None):
         assert number(value) == pytest.approx(contribution, abs=0.0051)
         if between and (first := re.search(r"(?:through|linked to) (\S+)", full)):
             assert between[0] == first[1] or between[0] in full
+            own = [re.findall(r"themselves (\d+)%", text) or [0] for text in (detail, full)]
+            assert int(own[0][0]) == pytest.approx(int(own[1][0]), abs=2)
         elif source in space.contents.evidence.layers or ": " in detail.split("; ")[0][:30]:
             wanted, figures = full.split("; ")[0], r"(?<![\w.])-?\d[\d.e-]*"
             assert detail.startswith(re.split("[: ]", wanted)[0])

@@ -16,7 +16,7 @@ from gpu_starplast.report.page.packing import Steps, compact
 from gpu_starplast.space import Space
 from gpu_starplast.storage.contents import Contents
 
-# A step's weight is held as a whole number of these in its logarithm, which only has to rank.
+# A step's weight is held as a whole number of these in its logarithm: it is right to 1%.
 LOG_UNIT = 0.02
 
 
@@ -108,5 +108,6 @@ def _csr(matrix: Sparse) -> dict[str, Any]:
     return {
         "offsets": Steps(matrix.offsets),
         "genes": compact(matrix.columns),
+        "logUnit": LOG_UNIT,
         "logs": compact(np.rint(logs - logs.min(initial=0)).astype(np.int64)),
     }

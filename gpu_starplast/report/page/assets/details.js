@@ -24,12 +24,14 @@ function edgeText(edge) {
   return `recorded with ${layer.weight} ${figure(value)} (percentile ${percentile})`;
 }
 
-/** The genes that the paths of both reach, the weightiest first. */
-function genesBetween({ offsets, genes: reached, logs }, { a, b }) {
+/** A Map from each gene that the paths of both reach to its share of them, the largest first. */
+function genesBetween({ offsets, genes: reached, logs, logUnit }, { a, b }) {
   const row = (gene) => new Map(range(offsets[gene + 1] - offsets[gene])
     .map((step) => [reached[offsets[gene] + step], logs[offsets[gene] + step]]));
-  const fromA = row(a), fromB = row(b), weight = (gene) => fromA.get(gene) + fromB.get(gene);
-  return [...fromA.keys()].filter((gene) => fromB.has(gene)).sort((x, y) => weight(y) - weight(x) || x - y);
+  const fromA = row(a), fromB = row(b), weight = (gene) => Math.exp(logUnit * (fromA.get(gene) + fromB.get(gene)));
+  const met = [...fromA.keys()].filter((gene) => fromB.has(gene)).sort((x, y) => weight(y) - weight(x) || x - y);
+  const total = sum(met.map(weight));
+  return new Map(met.map((gene) => [gene, weight(gene) / total]));
 }
 
 /** The layers that link a gene to each of a pair, or "" if one has none. Experiments go before annotations. */
@@ -43,11 +45,23 @@ function linksToBoth(gene, pair) {
   return ofA === ofB ? ofA : `${ofA} with ${nameOf(pair.a)}; ${ofB} with ${nameOf(pair.b)}`;
 }
 
+/** Much of a linked pair's paths can be its own link, which is then no further support. */
+function sharesOfPaths(shares, others, { a, b }) {
+  const own = (shares.get(a) ?? 0) + (shares.get(b) ?? 0);
+  const notable = others.filter((gene) => shares.get(gene) >= 0.01).length;
+  const named = (gene) => [geneLink(gene), ` ${chanceText(shares.get(gene))}`];
+  return [
+    listing(others, Math.min(Math.max(notable, 1), NAMED_GENES), named),
+    own > 0 && `; to and fro between the two themselves ${chanceText(own)}`,
+  ];
+}
+
 function pathDetail(steps, pair, caption) {
-  const met = genesBetween(steps, pair), others = met.filter((gene) => gene !== pair.a && gene !== pair.b);
+  const shares = genesBetween(steps, pair), met = [...shares.keys()];
+  const others = met.filter((gene) => gene !== pair.a && gene !== pair.b);
   if (!others.length) return met.length ? `${caption}: only to and fro between the two themselves` : caption;
   const areShared = data.layers.every(({ isWhole }) => isWhole) && met.every((gene) => linksToBoth(gene, pair));
-  if (!areShared) return [`${caption}, through `, listing(others, NAMED_GENES, geneLink)];
+  if (!areShared) return [`${caption}, through `, sharesOfPaths(shares, others, pair)];
   const line = (gene) => html("p", {}, geneLink(gene), ` (${linksToBoth(gene, pair)})`);
   const more = others.length - NAMED_GENES;
   return [`${caption}:`, others.slice(0, NAMED_GENES).map(line), more > 0 && `and ${whole(more)} more`];

@@ -23,7 +23,7 @@ function testSets(collection, listed) {
     const members = membersOf(collection, set), hits = members.filter((gene) => listed.has(gene));
     const logP = logTail(hits.length, members.length, draws, population);
     return { collection, name, members, hits, logP };
-  });
+  }).filter(({ members }) => members.length >= 2);
 }
 
 /** A set repeats an identical one anywhere, and in its own collection a similar one too. */
