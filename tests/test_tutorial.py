@@ -28,6 +28,8 @@ def test_the_tutorial_runs_and_shows_what_it_says(tmp_path, monkeypatch):
         run = CliRunner().invoke(app, words, catch_exceptions=False)
         assert run.exit_code == 0, run.output
         assert "-o" not in words or Path(words[words.index("-o") + 1]).stat().st_size
+        # A run is found by its command and what follows the space, or the first by its command.
+        runs[" ".join([words[0], *words[2:]])] = run
         runs.setdefault(words[0], run)
     for code in blocks("python"):
         exec(code, variables)
@@ -46,7 +48,20 @@ def test_the_tutorial_runs_and_shows_what_it_says(tmp_path, monkeypatch):
     percent = re.search(r"(\d+)% of those calls were right", runs["annotate"].stderr)[1]
     assert int(percent) == pytest.approx(80, abs=4)
 
+    preys = table("neighbours MORC --recorded-in ip_ms")["symbol_b"]
+    assert len(preys) == 43
+    assert preys[[0, 6, 9, 39, 42]].tolist() == ["AP2X1", "AP2XII1", "GAC", "ELC1", "AAMT"]
+    assert "HDAC3" in table("evidence MORC AP2XII-1")["detail"][0]
+    missed = table("neighbours MORC -k 3").iloc[0]
+    assert (missed["symbol_b"], missed["kind"]) == ("HDAC3", "inferred")
+    suggestion = table("describe").query("section == 'suggestion'").iloc[0]
+    assert suggestion["item"].startswith("DNA packaging complex")
+    assert suggestion["chance"] == pytest.approx(0.75, abs=0.05)
+    module = table("modules PHIL1")
+    assert module["symbol"].fillna("").tolist() == ["ILP1", "IMC27", "PHIL1", ""]
+    assert set(module["status"]) == {"new module"}
+
 
 def test_the_tutorials_links_lead_somewhere():
-    targets = re.findall(r"\]\((.+?)\)", TUTORIAL)
+    targets = re.findall(r"\]\(([^#].*?)\)", TUTORIAL)
     assert targets and all((DOCS / target).is_file() for target in targets)
