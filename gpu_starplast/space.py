@@ -1,5 +1,6 @@
 """A built space, and the questions it answers."""
 
+import logging
 import warnings
 from collections.abc import Iterable
 from functools import cached_property
@@ -13,7 +14,6 @@ import pandas as pd
 from gpu_starplast.dataset.genes import Genes
 from gpu_starplast.errors import InputError
 from gpu_starplast.model.model import Scorer
-from gpu_starplast.names import find_name
 from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.queries.compare.alignment import Compared
@@ -24,7 +24,7 @@ from gpu_starplast.queries.enrichment import Enrichment, enrich
 from gpu_starplast.queries.evidence_table import evidence_table
 from gpu_starplast.queries.expansion import Expansion, expand
 from gpu_starplast.queries.find import find_genes
-from gpu_starplast.queries.gap_trust import describe_trust, has_skill
+from gpu_starplast.queries.gap_trust import cautions, describe_trust, has_skill
 from gpu_starplast.queries.gaps import Request, choose_gaps, named_genes
 from gpu_starplast.queries.graphs import GeneGraph, choose_graph, stored_pairs
 from gpu_starplast.queries.known_sets import KnownSets, given_sets
@@ -32,10 +32,11 @@ from gpu_starplast.queries.methods import methods_text
 from gpu_starplast.queries.modules.result import Modules
 from gpu_starplast.queries.neighbours import nearest_pairs, recorded_pairs
 from gpu_starplast.queries.pair_table import pair_table, score_table
+from gpu_starplast.queries.questions import ranking_key
 from gpu_starplast.queries.records import describe_publication
 from gpu_starplast.queries.shortlist import best_first
 from gpu_starplast.settings import MAX_FDR
-from gpu_starplast.storage.contents import ALL_LAYERS, Contents, choose_layer
+from gpu_starplast.storage.contents import ALL_LAYERS, Contents
 from gpu_starplast.storage.report import Report
 from gpu_starplast.storage.space_file import read_space, write_space
 
@@ -43,6 +44,8 @@ if TYPE_CHECKING:
     from gpu_starplast.queries.annotate.tables import Annotation
 
 NEIGHBOURS = 10
+
+_log = logging.getLogger(__name__)
 
 
 class Space:
@@ -55,6 +58,7 @@ class Space:
     def __init__(self, contents: Contents, report: Report) -> None:
         self.contents, self.report = contents, report
         self._scorers: dict[str, Scorer] = {}
+        self._cautions: dict[str, list[str]] = {}  # by model, those that were given
 
     @property
     def genes(self) -> Genes:
@@ -83,13 +87,21 @@ class Space:
         layer: str | None = None,
         recorded_in: str | None = None,
     ) -> pd.DataFrame:
-        """The `k` (10) most probable of all genes, for each gene. One with no data has none.
+        """The most probable partners of each gene, among all genes. One with no data has none.
 
-        With `recorded_in`, the partners that this layer records (by default all), and the `weight`
-        of each edge.
+        Parameters
+        ----------
+        genes
+            Ids, symbols, aliases or published spellings.
+        k
+            Partners for each gene: 10, or all with `recorded_in`.
+        layer
+            Ask the model of this layer or standard.
+        recorded_in
+            Rank only the partners that this layer records, and give the `weight` of each edge.
         """
         _require_count("k", k or 0)
-        key, scorer = self._key(layer), self.scorer(layer)
+        key, scorer = self._ask(layer)
         asked = self.genes.find_all([genes] if isinstance(genes, str) else genes)
         if recorded_in is None:
             pairs, more = nearest_pairs(scorer, asked, NEIGHBOURS if k is None else k), {}
@@ -114,19 +126,35 @@ class Space:
     ) -> pd.DataFrame:
         """The most probable pairs that no measured layer records, or that `layer` lacks.
 
-        Pairs that share only an annotation count, unless they are of one gene group. `kind` keeps
-        one kind, and `unpublished` those that no literature layer records. A model without skill
-        lists none, with a warning.
+        Pairs that share only an annotation count, unless they are of one gene group. A model
+        without skill lists none, with a warning.
 
-        A gene is listed at most `per_gene` times (3), and a module `per_module` times (5 and a
-        fifth of the list). 0 lifts a cap; lifting the first lifts the second, unless that is
-        given. Silent and thinly measured genes are left out, unless `quiet_genes`. `genes` and
-        `label` ("compartment=ER") keep the gaps of those genes, or with `within` the gaps among
-        them; those genes are capped only by a cap that is given.
+        Parameters
+        ----------
+        top
+            Gaps to list. A longer list begins with the shorter one.
+        layer
+            Ask the model of this layer or standard.
+        kind
+            Only "inferred" or "annotated" pairs or, with `layer`, those "measured" by others.
+        unpublished
+            Only pairs that no literature layer records.
+        per_gene
+            Times a gene may be listed (3). 0 lifts this cap, and the next unless it is given.
+        per_module
+            Gaps listed from one module (5 and a fifth of the list). 0 lifts the cap.
+        genes, label
+            Only the gaps of these genes, or of a class such as "compartment=ER". Those genes are
+            capped only by a cap that is given.
+        within
+            Both genes must pass that filter.
+        quiet_genes
+            Keep silent and thinly measured genes.
         """
         named = named_genes(self.contents, genes, label)
         for name, value in (("top", top), ("per_gene", per_gene), ("per_module", per_module)):
             _require_count(name, value or 0)
+        self._ask(None)
         key, scorer = self._key(layer), self.scorer(layer)
         if top and not self.has_skill(layer):
             warnings.warn(self.gap_note(layer), stacklevel=2)
@@ -136,22 +164,57 @@ class Space:
         return pair_table(self.contents, scorer, *chosen, key)
 
     def has_skill(self, layer: str | None = None) -> bool:
-        """Whether the model did better than chance on held-out genes, and so lists gaps."""
+        """Whether the model did better than chance on held-out genes, and so lists gaps.
+
+        Parameters
+        ----------
+        layer
+            The layer or standard whose model is meant. By default, the default ranking.
+        """
         return has_skill(self.contents, self.report, self._key(layer))
 
     def gap_note(self, layer: str | None = None) -> str:
-        """The hit rate of the model's default gap list, in a sentence or two."""
+        """The hit rate of the model's default gap list, in a sentence or two.
+
+        Parameters
+        ----------
+        layer
+            The layer or standard whose model is meant. By default, the default ranking.
+        """
         return describe_trust(self.contents, self.report, self._key(layer))
+
+    def new_cautions(self, layer: str | None = None) -> list[str]:
+        """A bad verdict, and a model's lack of skill, unless this space has told of them before.
+
+        Questions log these as warnings. Call this first to show them in your own way.
+
+        Parameters
+        ----------
+        layer
+            The layer or standard whose model is to be asked.
+        """
+        if (key := self._key(layer)) in self._cautions:
+            return []
+        given = {each for some in self._cautions.values() for each in some}
+        self._cautions[key] = cautions(self.contents, self.report, key)
+        return [each for each in self._cautions[key] if each not in given]
 
     def to_frame(
         self, top: int | None = None, *, kind: str | None = None, layer: str | None = None
     ) -> pd.DataFrame:
-        """The stored pairs, most probable first; `kind` is "measured", "annotated" or "inferred".
+        """The stored pairs, most probable first.
 
-        With `layer`, the pairs of that layer or standard and its stored gaps.
+        Parameters
+        ----------
+        top
+            Only so many.
+        kind
+            Only "measured", "annotated" or "inferred" pairs.
+        layer
+            The pairs of this layer or standard and its stored gaps, scored by its model.
         """
         _require_count("top", top or 0)
-        key, scorer = self._key(layer), self.scorer(layer)
+        key, scorer = self._ask(layer)
         pairs, logits = stored_pairs(self.contents, scorer, key, kind)
         order = best_first(pairs, logits, top)
         return pair_table(self.contents, scorer, pairs[order], logits[order], key)
@@ -159,7 +222,15 @@ class Space:
     def score(
         self, pairs: pd.DataFrame | Iterable[tuple[str, str]], *, layer: str | None = None
     ) -> pd.DataFrame:
-        """Any pairs, in the order asked: a frame with `gene_a` and `gene_b`, or pairs of names."""
+        """The probability of any pairs, in the order asked.
+
+        Parameters
+        ----------
+        pairs
+            A frame with `gene_a` and `gene_b`, or pairs of names.
+        layer
+            Ask the model of this layer or standard.
+        """
         frame = pairs if isinstance(pairs, pd.DataFrame) else pd.DataFrame(list(pairs))
         if {"gene_a", "gene_b"} <= set(frame.columns):
             frame = frame[["gene_a", "gene_b"]]
@@ -167,21 +238,35 @@ class Space:
             frame = pd.DataFrame(columns=["gene_a", "gene_b"], dtype=str)
         if frame.shape[1] != 2:
             raise InputError("Pairs need the columns gene_a and gene_b, or exactly two columns.")
-        numbered, scorer = self._pairs(frame.iloc[:, 0], frame.iloc[:, 1]), self.scorer(layer)
+        numbered, scorer = self._pairs(frame.iloc[:, 0], frame.iloc[:, 1]), self._ask(layer)[1]
         return score_table(self.contents, scorer, numbered, scorer.logits(numbered))
 
     def edge_strength(self, a: str, b: str, *, layer: str | None = None) -> float:
-        """The probability of one pair."""
-        return float(sigmoid(np, self.scorer(layer).logits(self._pairs([a], [b])))[0])
+        """The probability of one pair.
+
+        Parameters
+        ----------
+        a, b
+            The two genes.
+        layer
+            Ask the model of this layer or standard.
+        """
+        return float(sigmoid(np, self._ask(layer)[1].logits(self._pairs([a], [b])))[0])
 
     def evidence(self, a: str, b: str, *, layer: str | None = None) -> pd.DataFrame:
         """A row a source, then the intercept. The contributions sum to the probability's logit.
 
         `detail` gives the edge, the genes or the measured values behind each.
+
+        Parameters
+        ----------
+        a, b
+            The two genes.
+        layer
+            Ask the model of this layer or standard.
         """
-        key, pair = self._key(layer), self._pairs([a], [b])
-        weights = self.report.weights(key)
-        return evidence_table(self.contents, self.scorer(layer), pair, weights, key)
+        (key, scorer), pair = self._ask(layer), self._pairs([a], [b])
+        return evidence_table(self.contents, scorer, pair, self.report.weights(key), key)
 
     def modules(
         self, layer: str | None = None, resolution: float = 1.0, *, sets: Any = None
@@ -199,9 +284,8 @@ class Space:
         """
         notes, standards = list[str](), self.contents.standards.values()
         known = KnownSets.of(standards if sets is None else [given_sets(sets, self.genes, notes)])
-        return Modules(
-            self.contents, self.scorer(layer), self._key(layer), resolution, known, notes
-        )
+        key, scorer = self._ask(layer)
+        return Modules(self.contents, scorer, key, resolution, known, notes)
 
     def enrich(
         self,
@@ -227,19 +311,41 @@ class Space:
         return enrich(self.contents, genes, sets, background, max_fdr)
 
     def publication_note(self, a: str, b: str) -> str:
-        """A sentence on the literature layers that record a pair, or nothing."""
+        """A sentence on the literature layers that record a pair, or nothing.
+
+        Parameters
+        ----------
+        a, b
+            The two genes.
+        """
         return describe_publication(self.contents, self._pairs([a], [b]))
 
     def expand(
         self, genes: str | Iterable[str], top: int = 50, *, layer: str | None = None
     ) -> Expansion:
-        """Likely further members of a list, by sources weighed for it, and a leave-one-out test."""
+        """Likely further members of a list, by sources weighed for it, and a leave-one-out test.
+
+        Parameters
+        ----------
+        genes
+            The list. A name that gives no single gene is skipped, and kept in `.unused`.
+        top
+            Candidates to list.
+        layer
+            Ask the model of this layer or standard.
+        """
         _require_count("top", top)
         names = [genes] if isinstance(genes, str) else genes
-        return expand(self.contents, self.scorer(layer), names, top)
+        return expand(self.contents, self._ask(layer)[1], names, top)
 
     def annotate(self, label: str) -> "Annotation":
-        """Calls of a label for unlabelled genes, from evidence outside its closure alone."""
+        """Calls of a label for unlabelled genes, from evidence outside its closure alone.
+
+        Parameters
+        ----------
+        label
+            A text column of the dataset, such as "compartment".
+        """
         # SciPy's optimiser is slow to import, and no other query needs it.
         from gpu_starplast.queries.annotate.calling import annotate
 
@@ -276,6 +382,7 @@ class Space:
         genes
             By default, all. A gene with nothing to suggest has no row.
         """
+        self._ask(None)
         if genes is None:
             return self._functions.suggestions(np.arange(len(self.genes)))
         asked = self.genes.find_all([genes] if isinstance(genes, str) else genes)
@@ -307,21 +414,51 @@ class Space:
         min_probability: float = 0.0,
         layer: str | None = None,
     ) -> GeneGraph:
-        """The stored pairs; or `genes`, the `k` neighbours of each, and the pairs among them."""
+        """The stored pairs; or `genes`, the `k` neighbours of each, and the pairs among them.
+
+        Parameters
+        ----------
+        genes
+            By default, all.
+        k
+            Neighbours to take with each of `genes`.
+        top, kind, min_probability
+            Only so many pairs, those of one kind, or those at least this probable.
+        layer
+            Ask the model of this layer or standard.
+        """
         _require_count("k", k)
-        key, scorer = self._key(layer), self.scorer(layer)
+        key, scorer = self._ask(layer)
         return choose_graph(self.contents, scorer, genes, key, k, top, kind, min_probability)
 
     def to_networkx(self, genes: str | Iterable[str] | None = None, **choice: Any) -> Any:
-        """`graph` as a `networkx.Graph`."""
+        """`graph` as a `networkx.Graph`.
+
+        Parameters
+        ----------
+        genes, **choice
+            As for `graph`.
+        """
         return self.graph(genes, **choice).to_networkx()
 
     def to_sparse(self, genes: str | Iterable[str] | None = None, **choice: Any) -> Any:
-        """`graph` as a symmetric SciPy matrix of probabilities, and the gene of each row."""
+        """`graph` as a symmetric SciPy matrix of probabilities, and the gene of each row.
+
+        Parameters
+        ----------
+        genes, **choice
+            As for `graph`.
+        """
         return self.graph(genes, **choice).to_sparse()
 
     def scorer(self, layer: str | None = None) -> Scorer:
-        """The model behind the tables, which works on gene numbers and logits."""
+        """The model behind the tables, which works on gene numbers and logits.
+
+        Parameters
+        ----------
+        layer
+            The layer or standard whose model is meant. By default, the default ranking.
+        """
         key, evidence = self._key(layer), self.contents.evidence
         if key not in self._scorers:
             ranking, standard = self.contents.rankings[key], self.contents.standards.get(key)
@@ -330,7 +467,13 @@ class Space:
         return self._scorers[key]
 
     def save(self, path: str | Path) -> None:
-        """Write the space to one file. A failure leaves an earlier file whole."""
+        """Write the space to one file. A failure leaves an earlier file whole.
+
+        Parameters
+        ----------
+        path
+            By custom it ends in .space.
+        """
         write_space(path, self.contents, self.report)
 
     def __repr__(self) -> str:
@@ -360,16 +503,12 @@ class Space:
         return Compared(self.contents, self.report, self._key(layer), self.scorer(layer), gaps)
 
     def _key(self, layer: str | None) -> str:
-        if layer is None:
-            return ALL_LAYERS
-        if (name := find_name(layer, self.contents.standards)) and name not in self.questions:
-            notes = [note for note in self.report.notes if note.startswith(f"{name} is too small")]
-            raise InputError(
-                notes[0]
-                if notes
-                else f"No model was taught on {name}. Build without --model logistic."
-            )
-        return choose_layer(layer, self.questions)
+        return ranking_key(self.contents, self.report, layer)
+
+    def _ask(self, layer: str | None) -> tuple[str, Scorer]:
+        for caution in self.new_cautions(layer):
+            _log.warning(caution)
+        return self._key(layer), self.scorer(layer)
 
     def _pairs(self, first: Iterable[str], second: Iterable[str]) -> Pairs:
         pairs = Pairs(self.genes.find_all(first), self.genes.find_all(second))
@@ -382,8 +521,13 @@ class Space:
 def load_space(path: str | Path, *, mapped: bool = False) -> Space:
     """Open a file written by `Space.save` or `gpu-starplast build`.
 
-    `mapped` opens a large file faster, by reading each part only when it is first needed. If the
-    file is written over meanwhile, a question that needs a new part raises `InputError`.
+    Parameters
+    ----------
+    path
+        A space of this or any earlier release.
+    mapped
+        Open a large file faster, by reading each part only when it is first needed. If the file is
+        written over meanwhile, a question that needs a new part raises `InputError`.
     """
     return Space(*read_space(path, mapped=mapped))
 

@@ -5,7 +5,15 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from gpu_starplast.cli.options import LayerName, Output, PairKind, SpaceFile, Threads, open_space
+from gpu_starplast.cli.options import (
+    LayerName,
+    Output,
+    PairKind,
+    SpaceFile,
+    Threads,
+    listed_genes,
+    open_space,
+)
 from gpu_starplast.cli.output import check_not_input, check_output, emit, progress, say
 from gpu_starplast.errors import InputError
 
@@ -29,7 +37,8 @@ def expand(
 ) -> None:
     """Likely further members of a gene list, and how well the list finds its own members."""
     check_output(output, genes)
-    found = open_space(space).expand(listed_genes(names, genes), top, layer=layer)
+    loaded = open_space(space, layer)
+    found = loaded.expand(listed_genes(loaded, names, genes), top, layer=layer)
     emit(found.summary() if table == "summary" else getattr(found, table), output)
     say(repr(found))
 
@@ -50,12 +59,13 @@ def annotate(
     from gpu_starplast.queries.gene_list import describe_unused
 
     check_output(output, genes)
-    listed = listed_genes(names, genes)
+    loaded = open_space(space)
+    listed = listed_genes(loaded, names, genes)
     if listed and table not in ("calls", "votes"):
         raise InputError(f"The {table} table is of all genes. Leave out the genes or --table.")
     with progress() as tell:
         tell(f"calling {label}")
-        found = open_space(space).annotate(label)
+        found = loaded.annotate(label)
     unused = found.unused(listed)
     skipped = set(unused["name"])
     usable = [name for name in listed if name not in skipped]
@@ -80,8 +90,9 @@ def export(
 
     graph_writers(output)
     check_not_input(output, genes)
-    graph = open_space(space).graph(
-        listed_genes(names, genes) or None,
+    loaded = open_space(space, layer)
+    graph = loaded.graph(
+        listed_genes(loaded, names, genes) or None,
         k=k,
         top=top,
         kind=kind,
@@ -90,11 +101,3 @@ def export(
     )
     written = ", ".join(map(str, export_graph(graph, output)))
     say(f"Wrote {len(graph.genes):,} genes and {len(graph.pairs):,} pairs to {written}.")
-
-
-def listed_genes(names: list[str] | None, file: Path | None) -> list[str]:
-    if not file:
-        return names or []
-    from gpu_starplast.io.pairs import read_gene_list
-
-    return [*(names or []), *read_gene_list(file)]

@@ -31,9 +31,8 @@ from gpu_starplast.report.captions import PLOT_SUFFIXES
 from gpu_starplast.settings import REWIRINGS, Settings
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from gpu_starplast.dataset.dataset import Dataset
+    from gpu_starplast.space import Space
 
 # Few enough that the verdict stays near the screen.
 FIRST_GAPS, BEST_SOURCES = 5, 3
@@ -79,6 +78,7 @@ def build(
             tell("saving")
             space.save(output)
     facts = space.report.facts
+    space.new_cautions()  # The summary below gives the verdict.
     for note in space.report.notes:
         say(f"Note: {note}")
     say(f"Built in {facts['seconds']:.1f} s on the {facts['backend']} backend.")
@@ -92,7 +92,7 @@ def build(
         "rows, each layer has a model of its own.\n",
         sys.stdout,
     )
-    _show_grades(space.report.standards())
+    _show_grades(space)
     if known and model == "logistic":
         say("No model was taught on --known, as --model logistic reads no standard.")
     if space.has_skill():
@@ -105,15 +105,17 @@ def build(
     say(f"\nSaved to {output}." if output else "\nNot saved. Add -o my.space to query it later.")
 
 
-def _show_grades(grades: "pd.DataFrame") -> None:
-    if grades.empty:
+def _show_grades(space: "Space") -> None:
+    if (grades := space.report.standards()).empty:
         return
     print_wrapped(
         "On held-out curated sets, the two models and the best sources alone:", sys.stdout
     )
     shown = grades.groupby("standard", sort=False).head(2 + BEST_SOURCES)
     emit(shown[["standard", "source", "type", "auroc", "average_precision", "base_rate"]].round(3))
-    print_wrapped(f"Ask a taught model with --layer {grades['standard'][0]}.\n", sys.stdout)
+    skilled = list(filter(space.has_skill, space.standards))
+    advice = f"Ask a taught model with --layer {skilled[0]}." if skilled else "None beats chance."
+    print_wrapped(f"{advice}\n", sys.stdout)
 
 
 def selftest(

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from gpu_starplast.cli.options import LayerName, Output, Threads, open_space
-from gpu_starplast.cli.output import check_output, emit, say
+from gpu_starplast.cli.output import check_output, emit, is_on_screen, say
 from gpu_starplast.errors import InputError
 
 
@@ -31,9 +31,11 @@ def compare(
     check_output(output)
     if (noise and table != "pairs") or (top is not None and table not in ("pairs", "gaps")):
         raise InputError("--noise is for the pairs table, and --top for pairs and gaps.")
-    found = open_space(old).compare(open_space(new), layer=layer)
+    found = open_space(old, layer).compare(open_space(new, layer), layer=layer)
     if table == "pairs":
-        emit(found.pairs(top, noise=noise), output)
+        pairs = found.pairs(top, noise=noise)
+        # On a terminal, `shift` needs the room of a column that is true in every row.
+        emit(pairs.drop(columns="real") if is_on_screen(output) and not noise else pairs, output)
     else:
         emit(found.gaps(top) if top is not None else getattr(found, table)(), output)
     say(repr(found))

@@ -80,9 +80,24 @@ PerLayer = Annotated[int, Option(help="Strongest partners stored for each gene i
 Fraction = Annotated[float, Option(help="The share of genes held out for the evaluation.")]
 
 
-def open_space(path: Path) -> "Space":
-    """Reads only what the command goes on to use, and warns of a bad verdict."""
+def open_space(path: Path, layer: str | None = None) -> "Space":
+    """Reads only what the command goes on to use, and warns of a bad verdict or model."""
     space = gs.load_space(path, mapped=True)
-    if not space.report.facts["sound"]:
-        say(f"Warning about {path}: {space.report.facts['verdict']}")
+    for caution in space.new_cautions(layer):
+        say(f"Warning about {path}: {caution}")
     return space
+
+
+def listed_genes(space: "Space", names: list[str] | None, file: Path | None = None) -> list[str]:
+    """The genes typed, and those of a file. Commas part typed names, except in such as ARG5,6."""
+    found = []
+    for name in names or ():
+        if "," in name and not len(space.genes.candidates(name.strip(", "))):
+            found += filter(None, map(str.strip, name.split(",")))
+        else:
+            found.append(name.strip(", "))
+    if file:
+        from gpu_starplast.io.pairs import read_gene_list
+
+        found += read_gene_list(file)
+    return found

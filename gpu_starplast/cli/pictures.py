@@ -34,7 +34,7 @@ def neighbourhood(
 ) -> None:
     """A gene among its nearest genes, with a line for each layer that records a link."""
     options = {"layer": layer, "recorded_in": recorded_in}
-    _draw(output, lambda: gs.plot_neighbourhood(open_space(space), gene, k, **options))
+    _draw(output, lambda: gs.plot_neighbourhood(open_space(space, layer), gene, k, **options))
 
 
 @plot.command()
@@ -47,7 +47,10 @@ def evidence(
     top: Bars = BARS,
 ) -> None:
     """What each source contributes to one pair's probability."""
-    _draw(output, lambda: gs.plot_evidence(open_space(space), gene_a, gene_b, layer=layer, top=top))
+    _draw(
+        output,
+        lambda: gs.plot_evidence(open_space(space, layer), gene_a, gene_b, layer=layer, top=top),
+    )
 
 
 @plot.command()
@@ -64,7 +67,7 @@ def profiles(
 ) -> None:
     """Two genes' measurements, in the experiments that matter most for the pair."""
     options = {"layer": layer, "top": top, "experiments": experiment}
-    _draw(output, lambda: gs.plot_profiles(open_space(space), gene_a, gene_b, **options))
+    _draw(output, lambda: gs.plot_profiles(open_space(space, layer), gene_a, gene_b, **options))
 
 
 @plot.command()

@@ -15,11 +15,11 @@ from gpu_starplast.cli.options import (
     RecordedIn,
     SpaceFile,
     Threads,
+    listed_genes,
     open_space,
 )
 from gpu_starplast.cli.output import check_output, emit, is_on_screen, say
 from gpu_starplast.errors import InputError
-from gpu_starplast.names import find_name
 from gpu_starplast.report.captions import PAGE_SUFFIXES
 from gpu_starplast.settings import PER_GENE, PER_MODULE
 
@@ -43,7 +43,8 @@ def neighbours(
     output: Output = None,
 ) -> None:
     """The genes nearest to each of these, and why."""
-    loaded = open_space(space)
+    loaded = open_space(space, layer)
+    genes = listed_genes(loaded, genes)
     emit(found := loaded.neighbours(genes, k, layer=layer, recorded_in=recorded_in), output)
     answered = loaded.genes.table["id"].iloc[loaded.genes.find_all(genes)].isin(found["gene_a"])
     if k != 0 and not answered.all():
@@ -86,10 +87,8 @@ def gaps(
     """The most probable pairs that no measured layer records, or that one layer lacks."""
     check_output(output, genes)
     loaded = open_space(space)
-    if genes:
-        from gpu_starplast.io.pairs import read_gene_list
-
-        gene = [*(gene or ()), *read_gene_list(genes)]
+    if gene or genes:
+        gene = listed_genes(loaded, gene, genes)
     has_skill = loaded.has_skill(layer)
     found = loaded.gaps(
         top if has_skill else 0,
@@ -125,10 +124,12 @@ def gaps(
 
 
 def _explain_other_layers(gaps: "pd.DataFrame", space: "Space", layer: str | None) -> None:
+    from gpu_starplast.queries.questions import find_source
+
     if layer and (count := int((gaps["kind"] != "inferred").sum())):
         say(
-            f"None of these pairs is in {find_name(layer, space.questions)}. The {count:,} called "
-            "measured or annotated are recorded by other layers, which measured_in names."
+            f"None of these pairs is in {find_source(space.contents, layer, space.questions)}. "
+            f"Other layers record {count:,} of them, which is what kind and measured_in show."
         )
 
 
@@ -142,7 +143,7 @@ def pairs(
 ) -> None:
     """The stored pairs, most probable first."""
     check_output(output)
-    emit(open_space(space).to_frame(top, kind=kind, layer=layer), output)
+    emit(open_space(space, layer).to_frame(top, kind=kind, layer=layer), output)
 
 
 def score(
@@ -156,18 +157,20 @@ def score(
     from gpu_starplast.io.pairs import read_pairs
 
     check_output(output, pairs)
-    emit(open_space(space).score(read_pairs(pairs), layer=layer), output)
+    emit(open_space(space, layer).score(read_pairs(pairs), layer=layer), output)
 
 
 def evidence(
     space: SpaceFile, gene_a: str, gene_b: str, layer: LayerName = None, output: Output = None
 ) -> None:
     """What each source contributes to one pair's probability."""
-    loaded = open_space(space)
+    loaded = open_space(space, layer)
     found = loaded.evidence(gene_a, gene_b, layer=layer)
     emit(_largest(found) if is_on_screen(output) else found, output)
-    probability = loaded.edge_strength(gene_a, gene_b, layer=layer)
-    say(f"The contributions sum to the logit of the probability, {probability:.4f}.")
+    pair = loaded.score([(gene_a, gene_b)], layer=layer).iloc[0]
+    say(f"The contributions sum to the logit of the probability, {pair.probability:.4f}.")
+    if "chance" in pair:
+        say(f"Held-out pairs that scored like this shared a set {pair.chance:.0%} of the time.")
     if note := loaded.publication_note(gene_a, gene_b):
         say(note)
 

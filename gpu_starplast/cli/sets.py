@@ -6,8 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 import gpu_starplast as gs
-from gpu_starplast.cli.answers import GeneFile, GeneNames, listed_genes
-from gpu_starplast.cli.options import LayerName, Output, SpaceFile, Threads, open_space
+from gpu_starplast.cli.answers import GeneFile, GeneNames
+from gpu_starplast.cli.options import (
+    LayerName,
+    Output,
+    SpaceFile,
+    Threads,
+    listed_genes,
+    open_space,
+)
 from gpu_starplast.cli.output import check_not_input, check_output, emit, is_on_screen, say
 from gpu_starplast.errors import InputError
 from gpu_starplast.settings import MAX_FDR
@@ -56,10 +63,8 @@ def modules(
             raise InputError(f"{output.suffix} is no table. Leave out --table, or write a .csv.")
     else:
         check_output(output, genes, sets)
-    found, listed = (
-        open_space(space).modules(layer, resolution, sets=sets),
-        listed_genes(names, genes),
-    )
+    loaded = open_space(space, layer)
+    found, listed = loaded.modules(layer, resolution, sets=sets), listed_genes(loaded, names, genes)
     found = found.of(listed) if listed else found
     if output and is_export:
         say(f"Wrote {', '.join(map(str, gs.export_modules(found, output)))}.")
@@ -90,10 +95,11 @@ def enrich(
 ) -> None:
     """The known sets and labels that a gene list is enriched in."""
     check_output(output, genes, sets, background)
-    found = open_space(space).enrich(
-        listed_genes(names, genes),
+    loaded = open_space(space)
+    found = loaded.enrich(
+        listed_genes(loaded, names, genes),
         sets=sets,
-        background=listed_genes(None, background) if background else None,
+        background=listed_genes(loaded, None, background) if background else None,
         max_fdr=max_fdr,
     )
     emit(_readable(found.sets) if is_on_screen(output) else found.sets, output)

@@ -26,6 +26,17 @@ def planted_organism(
     """Hidden compartments, phases and families drive both the measurements and the layers.
 
     A tenth of the genes are paralogs in pairs. Some genes draw many more edges than others.
+
+    Parameters
+    ----------
+    genes
+        How many there are.
+    columns
+        Columns of measurements.
+    edges_per_gene
+        Scales the size of the layers.
+    seed
+        Decides every random draw.
     """
     if genes < MIN_GENES:
         raise InputError(f"A synthetic organism needs at least {MIN_GENES} genes, not {genes}.")
@@ -90,7 +101,15 @@ def planted_organism(
 
 
 def null_organism(*, genes: int = 500, seed: int = 0) -> Dataset:
-    """The planted organism with every column permuted and every edge redrawn."""
+    """The planted organism with every column permuted and every edge redrawn.
+
+    Parameters
+    ----------
+    genes
+        How many there are.
+    seed
+        Decides every random draw.
+    """
     planted, rng = planted_organism(genes=genes, seed=seed), np.random.default_rng([seed, 1])
     layers = {
         name: _layer(name, rng.integers(genes, size=(2, len(layer))), rng, layer.kind)
@@ -106,7 +125,15 @@ def null_organism(*, genes: int = 500, seed: int = 0) -> Dataset:
 
 
 def preferential_organism(*, genes: int = 3000, seed: int = 0) -> Dataset:
-    """Edges follow degree and nothing else: all three layers grow on one shared tally."""
+    """Edges follow degree and nothing else: all three layers grow on one shared tally.
+
+    Parameters
+    ----------
+    genes
+        How many there are.
+    seed
+        Decides every random draw.
+    """
     null, rng = null_organism(genes=genes, seed=seed), np.random.default_rng([seed, 2])
     # Each gene starts with a small claim, and each edge it gets adds a whole one.
     claims, ends = np.full(genes, 0.7), []

@@ -94,9 +94,21 @@ def sweep(
 ) -> Sweep:
     """Build each dataset with each seed: whole, and without each label of `hold_out` in turn.
 
-    Each space is saved in `folder` as it is finished. One that is already there, from the same
-    data, settings and code, is not built again. With `client`, a Dask client or a scheduler's
-    address, each build runs on a worker. `exclude`, `threads` and `options` are those of `build`.
+    Parameters
+    ----------
+    datasets
+        Datasets, or what `load_dataset` takes. A dict gives them names.
+    folder
+        Each space is saved here as it is finished. One that is already there, from the same data,
+        settings and code, is not built again.
+    seeds
+        At most 1,000.
+    hold_out
+        Labels to exclude, one at a time.
+    client
+        A Dask client or a scheduler's address. Each build then runs on a worker.
+    exclude, backend, threads, progress, **options
+        As for `build`.
     """
     tell, folder = progress or (lambda _: None), Path(folder)
     seeds = list(dict.fromkeys(map(index, islice(seeds, MAX_SEEDS + 1))))

@@ -69,7 +69,13 @@ class ProxyAnalysis:
         return [*notes, *self.fallbacks]
 
     def grid(self, column: str = "separability") -> pd.DataFrame:
-        """One column of `table`, with collections down and proxies across."""
+        """One column of `table`, with collections down and proxies across.
+
+        Parameters
+        ----------
+        column
+            Such as "separability" or "size_fixed".
+        """
         rows = {each.name: each.proxies.set_index("proxy")[column] for each in self.collections}
         return pd.DataFrame(rows).T.rename_axis(index="dataset", columns=None)
 

@@ -96,7 +96,13 @@ class GraphCollection:
     def from_networkx(
         graphs: Iterable[Any], labels: Iterable[Any] | None = None, *, name: str = "graphs"
     ) -> "GraphCollection":
-        """See `load_collection`."""
+        """A collection of networkx graphs.
+
+        Parameters
+        ----------
+        graphs, labels, name
+            As for `load_collection`.
+        """
         graphs = list(graphs)
         ends, nodes = [np.empty(0, np.int64)], 0
         for place, graph in enumerate(graphs):

@@ -138,9 +138,11 @@ class _LeaveOneOut:
         rest = len(self.members) - 1
         own = mean_logit(self.total[genes], rest)
         rivals = self.total[self.others] - pulls[:, self.others]
-        ranks = _ranks(rivals / self.total[genes, None] - 1)
-        # As for any candidate, the weights act only on a member that is among the best.
-        rows = np.flatnonzero(ranks <= REWEIGHED + 1)
+        leads = rivals / self.total[genes, None] - 1
+        ranks = _ranks(leads)
+        # As for any candidate, the weights act only on a member that is among the best. One that
+        # ties with genes beyond those keeps its rank, as they would drop out of its count.
+        rows = np.flatnonzero((leads > -TIE).sum(axis=1) <= REWEIGHED)
         # The subtraction leaves round-off where this member was nearly all of a gene's total.
         best = mean_logit(np.maximum(rivals[rows, :REWEIGHED], 1e-300), rest)
         for row, shifts in enumerate(self._shifts(genes[rows])):

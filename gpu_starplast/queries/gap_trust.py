@@ -16,12 +16,16 @@ LIKELY, CLEAR = 1.645, 3.0
 UNLIKELY = 1e-3
 # Calibration shrinks the weights of a model without skill to well under this many logits.
 TELLING_WEIGHT = 0.5
+# A smaller weight than this is round-off.
+NO_WEIGHT = 1e-12
 # Layers whose hits are listed; more are given as a range.
 LISTED_LAYERS = 6
 
 
 def has_skill(contents: Contents, report: Report, layer: str) -> bool:
     """Whether any test found the model better than chance. That asks less than a good verdict."""
+    if is_flat(report, layer):
+        return False
     if layer in contents.standards:
         chance = contents.rankings[layer].model.chance
         return chance is not None and len(chance.chances) > 1
@@ -42,11 +46,33 @@ def has_skill(contents: Contents, report: Report, layer: str) -> bool:
     return not rates and bool(report.weights(layer)["weight"].abs().max() > TELLING_WEIGHT)
 
 
+def is_flat(report: Report, layer: str) -> bool:
+    """Whether no source counts, so that all pairs tie. A fold's own model may still score well."""
+    return not (report.weights(layer)["weight"].abs() > NO_WEIGHT).any()
+
+
+def cautions(contents: Contents, report: Report, layer: str) -> list[str]:
+    """What a reader must know before trusting any answer of this model."""
+    found = [] if report.facts["sound"] else [report.facts["verdict"]]
+    # A sound default model has skill, so its tables need not be read.
+    if (layer or found) and is_flat(report, layer):
+        found.append(f"No source counts in the {_model(layer)}, so genes stand in order of id.")
+    elif layer and not has_skill(contents, report, layer):
+        found.append(f"On held-out genes the {_model(layer)} did no better than chance.")
+    return found
+
+
 def describe_trust(contents: Contents, report: Report, layer: str) -> str:
     """A sentence or two on how many of a model's first gaps can be expected to be real."""
+    if is_flat(report, layer):
+        return (
+            f"No gaps are listed: no source counts in the {_model(layer)}, so it is no better "
+            "than chance."
+        )
     if not has_skill(contents, report, layer):
-        model = f"model of {layer}" if layer else "default model"
-        return f"No gaps are listed: on held-out genes the {model} did no better than chance."
+        return (
+            f"No gaps are listed: on held-out genes the {_model(layer)} did no better than chance."
+        )
     if layer in contents.standards:
         return (
             f"`chance` is the hit rate: how often held-out pairs of genes in {layer} that scored "
@@ -59,10 +85,14 @@ def describe_trust(contents: Contents, report: Report, layer: str) -> str:
         return _default_hits(rates)
     for row in rates[(rates["layer"] == layer) & (rates["top"] > 0)].itertuples():
         return (
-            f"Hit rate: among held-out genes, {row.hits} of the first {row.top} on the default "
-            f"list were real {layer} edges, against {row.base_rate:.2%} of all pairs."
+            f"Hit rate: among held-out genes, {row.hits} of the first {row.top} gaps were "
+            f"hidden {layer} edges, against {row.base_rate:.2%} of all pairs."
         )
     return f"No hit rate could be measured for {layer}."
+
+
+def _model(layer: str) -> str:
+    return f"model of {layer}" if layer else "default model"
 
 
 def _default_hits(rates: pd.DataFrame) -> str:

@@ -6,8 +6,8 @@ import pandas as pd
 from gpu_starplast.backend.protocol import Array
 from gpu_starplast.errors import InputError
 from gpu_starplast.model.model import Scorer
-from gpu_starplast.names import find_name
 from gpu_starplast.numerics.pairs import Pairs, spans
+from gpu_starplast.queries.questions import find_source
 from gpu_starplast.queries.shortlist import best_first
 from gpu_starplast.storage.contents import Contents
 
@@ -37,7 +37,7 @@ def recorded_pairs(
     """
     network, literature = contents.evidence.network, contents.literature
     choices = [*network.layers, *literature]
-    if (name := find_name(layer, choices)) is None:
+    if (name := find_source(contents, layer, choices)) is None:
         raise InputError(f"This space holds no layer {layer!r}. Choose from {', '.join(choices)}.")
     published = literature.get(name)
     edges = published.edges if published else network.edges[network.members(name)]

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from gpu_starplast.errors import InputError
+from gpu_starplast.names import find_name
 from gpu_starplast.storage.contents import choose_layer
 
 
@@ -29,7 +30,13 @@ class Report:
         return self.table("layers")
 
     def weights(self, layer: str | None = None) -> pd.DataFrame:
-        """How far each source moves the logit, as a signed standard deviation over pairs."""
+        """How far each source moves the logit, as a signed standard deviation over pairs.
+
+        Parameters
+        ----------
+        layer
+            In the model of this layer or standard.
+        """
         if not layer:
             return self.table("weights")
         weights = self.tables["layer_weights"]
@@ -53,13 +60,18 @@ class Report:
         return self.table("removed")
 
     def table(self, name: str) -> pd.DataFrame:
-        if name == "summary":
-            return self.summary()
-        if name not in self.tables:
+        """One table of the report.
+
+        Parameters
+        ----------
+        name
+            "summary", "nulls", "layers", "weights" or another of `report --table`.
+        """
+        if (found := find_name(name, ["summary", *self.tables])) is None:
             raise InputError(
                 f"No table is called {name!r}. Choose summary, {', '.join(self.tables)}."
             )
-        return self.tables[name].copy()
+        return self.summary() if found == "summary" else self.tables[found].copy()
 
     def with_record(self, record: dict[str, Any]) -> "Report":
         """With the settings and the time of the finished build."""

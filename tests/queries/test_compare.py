@@ -174,3 +174,19 @@ def test_the_grades_show_what_an_experiment_added():
     assert grades["auroc_change"][1] > 0.2
     assert np.isnan(grades["auroc_old"][2])
     assert "Average precision on complexes" in repr(found)
+
+
+def test_a_larger_network_is_not_taken_for_a_new_scale():
+    rng = np.random.default_rng(1)
+
+    def modules(count, share):
+        groups = np.array_split(rng.permutation(600), count)
+        pairs = [(a, b) for g in groups for a in g for b in g if a < b and rng.random() < share]
+        return pd.DataFrame(pairs, columns=["gene_a", "gene_b"]).map("g{}".format)
+
+    edges = {"small": modules(75, 0.55)}
+    old = build(gs.Dataset.from_frames(edges))
+    new = build(gs.Dataset.from_frames(edges | {"large": modules(15, 0.6)}))
+    first = old.compare(new).pairs(50)
+    assert (first["change"] == "came").all()
+    assert first["shift"].between(0, 20).all()

@@ -39,7 +39,7 @@ def compare(old: Compared, new: Compared) -> "Comparison":
         Pairs.from_keys(keys),
         Shifts(old, new, alignment, input_changes(old, new, alignment)),
     )
-    return Comparison(shifts.fitted(pairs), pairs, is_stored)
+    return Comparison(shifts.fitted(pairs, is_stored.all(axis=0)), pairs, is_stored)
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,8 @@ from gpu_starplast.queries.compare.inputs import CHANGED, InputChange
 SAMPLE, EXPLAINED = 30_000, 2**13
 # The scale is fitted this many times, each on the half of the pairs that moved least.
 TRIMMINGS = 10
+# It is fitted on the pairs that both spaces store, given so many.
+FEWEST_ANCHORS = 100
 # The noise is this quantile of the untouched pairs' shifts, given enough of them.
 NOISE_QUANTILE, FEWEST_CONTROLS = 0.999, 1000
 # In standard deviations of the stored logits: the least shift worth reporting, and the noise
@@ -39,37 +41,33 @@ class Shifts:
     noise: float = 0.0
     controls: int = 0  # the untouched pairs behind `noise`, or 0 if it was not measured
 
-    def fitted(self, stored: Pairs) -> "Shifts":
+    def fitted(self, stored: Pairs, is_in_both: Array) -> "Shifts":
         """With the scale, the weights and the noise measured on these pairs."""
         shared = stored[self.alignment.old.has(stored) & self.alignment.new.has(stored)]
         sample = shared[:: len(shared) // SAMPLE + 1]
         if len(sample) < 2:
             return self
         before, after = self.logits(sample)
-        found = replace(self, scale=_common_scale(before, after))
+        # Pairs that only one space stores can be most of them, and all at the other's floor.
+        steady = stored[is_in_both][:: int(is_in_both.sum()) // SAMPLE + 1]
+        anchors = self.logits(steady) if len(steady) >= FEWEST_ANCHORS else (before, after)
+        found = replace(self, scale=_common_scale(*anchors))
         shifts = found.shifts(before, after)
         least, assumed = LEAST_SHIFT * float(after.std()), ASSUMED_NOISE * float(after.std())
-        if self.is_exact:
+        if not self.depends_on_seed:
             return replace(found, noise=least)
-        if self.depends_on_seed and not self._method_changed:
+        if not self._method_changed:
             found = replace(found, reweighting=found._fit_reweighting(sample, shifts))
         untouched = ~self.touched(sample)
         if untouched.sum() < FEWEST_CONTROLS:
             return replace(found, noise=assumed)
         sizes = found._unexplained(sample[untouched], shifts[untouched])
-        # Where no seed is at work, larger shifts are a change's effects along longer paths.
-        most = np.inf if self.depends_on_seed else assumed
-        noise = np.clip(np.quantile(sizes, NOISE_QUANTILE), least, most)
-        return replace(found, noise=float(noise), controls=len(sizes))
+        noise = max(float(np.quantile(sizes, NOISE_QUANTILE)), least)
+        return replace(found, noise=noise, controls=len(sizes))
 
     @property
     def depends_on_seed(self) -> bool:
         return not (self.old.ignores_seed and self.new.ignores_seed)
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether both spaces made the same random draws, which go by the genes' numbers."""
-        return not self.depends_on_seed and all(each.type != "genes" for each in self.changes)
 
     def logits(self, pairs: Pairs) -> tuple[Array, Array]:
         """In each space, and NaN where it lacks a gene."""
@@ -96,7 +94,9 @@ class Shifts:
 
     def are_real(self, pairs: Pairs, shifts: Array) -> Array:
         """A pair with a gene that one space lacks has no shift, and is real."""
-        real = (self.touched(pairs) | self.is_exact) & (np.abs(shifts) > self.noise + 1e-9)
+        # Where no seed is at work, an untouched pair moves by a change's effects along paths.
+        may_be_real = self.touched(pairs) | (not self.depends_on_seed)
+        real = may_be_real & (np.abs(shifts) > self.noise + 1e-9)
         real[real] = self._unexplained(pairs[real], shifts[real]) > self.noise
         return real | np.isnan(shifts)
 
@@ -157,6 +157,8 @@ class Shifts:
 
 def _common_scale(before: Array, after: Array) -> tuple[float, float]:
     """The intercept and slope that give the pairs that moved least the same mean and spread."""
+    if min(np.ptp(before), np.ptp(after)) < 1e-9:
+        return 0.0, 1.0  # A model in which all pairs tie has no scale.
     intercept, slope, kept = float(after.mean() - before.mean()), 1.0, np.ones(len(after), bool)
     for _ in range(TRIMMINGS):
         # Many pairs of a sparse space tie, and a scale cannot be had from those alone.

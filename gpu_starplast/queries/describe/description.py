@@ -103,7 +103,7 @@ class Description(GeneFacts):
 
     def _measured(self) -> Iterator[Line]:
         for row in _rows(self.measurements.head(EXPERIMENTS)):
-            value = "" if np.isnan(row.value) else f"{row.value:.4g}, "
+            value = "" if np.isnan(row.value) else f"value {row.value:.4g}, "
             detail = f"{value}percentile {row.percentile:.1f} of {_genes(row.measured_genes)}"
             if row.columns > 1:
                 detail += f"; in {row.columns_in_tail} of {row.columns} columns"

@@ -51,7 +51,13 @@ class Modules:
         return module_table(self.members)
 
     def of(self, genes: str | Iterable[str]) -> "Modules":
-        """Only the modules of these genes. It is quick, as the others are not worked out."""
+        """Only the modules of these genes. It is quick, as the others are not worked out.
+
+        Parameters
+        ----------
+        genes
+            Ids, symbols or aliases. An unknown name is an error.
+        """
         asked = self.contents.genes.find_all([genes] if isinstance(genes, str) else genes)
         fields = self.contents, self.scorer, self.key, self.resolution, self.known, self.notes
         some = Modules(*fields, asked)

@@ -44,7 +44,15 @@ class Plot(Figure):
 
 
 def save_plot(figure: Figure, path: str | Path) -> None:
-    """Write a figure as PNG, SVG or PDF, by the suffix. A failure leaves an earlier file whole."""
+    """Write a figure as PNG, SVG or PDF, by the suffix. A failure leaves an earlier file whole.
+
+    Parameters
+    ----------
+    figure
+        What a `plot_*` function returned.
+    path
+        Ends in .png, .svg or .pdf.
+    """
     suffix = plot_format(path)
     with replacing(path) as scratch, rc_context(SAVING):
         figure.savefig(scratch, format=suffix, dpi=DPI, metadata=FORMATS[suffix])

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.evaluation.selftest import MARGIN
-from gpu_starplast.names import find_name
+from gpu_starplast.queries.questions import find_source, ranking_key
 from gpu_starplast.report import captions
 from gpu_starplast.report.captions import COLOURS, RANKING_MODEL
 from gpu_starplast.report.plots.canvas import (
@@ -34,11 +34,16 @@ BINS = 20
 
 
 def plot_nulls(space: Space, *, layer: str | None = None) -> Figure:
-    """Each model's AUROC against the three nulls, pooled or for one held-out `layer`.
+    """Each model's AUROC against the three nulls.
 
-    A standard is tested against its own other pairs, so for one this is `plot_standards`.
+    Parameters
+    ----------
+    space
+        A built or loaded space.
+    layer
+        Only this held-out layer. A standard gives `plot_standards`.
     """
-    if layer and find_name(layer, space.standards):
+    if (layer := _named(space, layer)) in space.standards:
         return plot_standards(space, layer=layer)
     table, hidden = space.report.frame(), "links"
     if layer is not None:
@@ -64,10 +69,16 @@ def plot_nulls(space: Space, *, layer: str | None = None) -> Figure:
 def plot_layers(space: Space, *, layer: str | None = None, integrated: bool = False) -> Figure:
     """How well each held-out layer is found again: all its links, and those only it records.
 
-    By each layer's own model, which ranks its gaps; or with `integrated`, by the one for all.
-    `layer` keeps one; for a standard this is `plot_standards`.
+    Parameters
+    ----------
+    space
+        A built or loaded space.
+    layer
+        Only this layer. A standard gives `plot_standards`.
+    integrated
+        By the default ranking, in place of each layer's own model.
     """
-    if layer and find_name(layer, space.standards):
+    if (layer := _named(space, layer)) in space.standards:
         return plot_standards(space, layer=layer)
     table = space.report.per_layer()
     if layer:
@@ -89,11 +100,19 @@ def plot_layers(space: Space, *, layer: str | None = None, integrated: bool = Fa
 
 
 def plot_reliability(space: Space, *, layer: str | None = None) -> Figure:
-    """The stated probability against the share of real links, on held-out pairs."""
+    """The stated probability against the share of real links, on held-out pairs.
+
+    Parameters
+    ----------
+    space
+        A built or loaded space.
+    layer
+        For the model of this layer, or the `chance` of this standard.
+    """
     if layer is None:
         bins = space.report.reliability()
         bins = bins[bins["model"] == RANKING_MODEL]
-    elif (layer := choose_layer(layer, space.questions)) in space.standards:
+    elif (layer := ranking_key(space.contents, space.report, layer)) in space.standards:
         return plot_chance(space, layer)
     elif "layer_reliability" in space.report.tables:
         bins = space.report.table("layer_reliability")
@@ -115,9 +134,19 @@ def plot_reliability(space: Space, *, layer: str | None = None) -> Figure:
 
 
 def plot_weights(space: Space, *, layer: str | None = None, top: int = captions.BARS) -> Figure:
-    """The `top` sources that move the scores most."""
+    """The `top` sources that move the scores most.
+
+    Parameters
+    ----------
+    space
+        A built or loaded space.
+    layer
+        Ask the model of this layer or standard.
+    top
+        Sources to draw.
+    """
     require_within("top", top, MAX_BARS)
-    weights = space.report.weights(layer)
+    weights = space.report.weights(ranking_key(space.contents, space.report, layer))
     shown = weights.head(top)
     figure = start(1.5 + BAR_HEIGHT * len(shown))
     axes = add_axes(figure)
@@ -134,7 +163,13 @@ def plot_weights(space: Space, *, layer: str | None = None, top: int = captions.
 
 
 def plot_selftest(result: pd.DataFrame) -> Figure:
-    """For each row of `hidden_edge_test`: the rewirings' AUROCs, the pass mark and the real one."""
+    """For each row of `hidden_edge_test`: the rewirings' AUROCs, the pass mark and the real one.
+
+    Parameters
+    ----------
+    result
+        The frame that `hidden_edge_test` returned, with its `attrs`.
+    """
     if "nulls" not in result.attrs or result.empty:
         raise InputError("This table has no rewirings to draw. Pass what hidden_edge_test returns.")
     figure = start(1.4 + 0.85 * len(result))
@@ -188,3 +223,8 @@ def _draw_intervals(
     heights = first + np.arange(len(rows))
     axes.hlines(heights, rows[f"{figure}_low"], rows[f"{figure}_high"], color=look["color"])
     axes.plot(rows[figure], heights, "o", markersize=4.5, **look)
+
+
+def _named(space: Space, layer: str | None) -> str | None:
+    """A fold can have a name of its own, such as "xlms (from its own edges)"."""
+    return layer and (find_source(space.contents, layer, space.questions) or layer)

@@ -23,7 +23,19 @@ LABEL = 56
 def plot_evidence(
     space: Space, a: str, b: str, *, layer: str | None = None, top: int = BARS
 ) -> Figure:
-    """The `top` largest contributions to a pair's log-odds, the rest together, the intercept."""
+    """The `top` largest contributions to a pair's log-odds, the rest together, the intercept.
+
+    Parameters
+    ----------
+    space
+        A built or loaded space.
+    a, b
+        The two genes.
+    layer
+        Ask the model of this layer or standard.
+    top
+        Sources to draw.
+    """
     require_within("top", top, MAX_BARS)
     evidence, pair = space.evidence(a, b, layer=layer), space.score([(a, b)], layer=layer).iloc[0]
     sources, parts = evidence.iloc[:-1], evidence["contribution"]
@@ -42,11 +54,16 @@ def plot_evidence(
     recorded = (
         f"recorded in {short(pair.measured_in, 80)}" if pair.measured_in else "no layer records it"
     )
+    chance = (
+        f"Held-out pairs that scored like this shared a set {pair.chance:.0%} of the time. "
+        if "chance" in pair
+        else ""
+    )
     return finish(
         figure,
         f"{gene_name(space, a)} and {gene_name(space, b)}: probability "
         f"{probability_text(pair.probability)}{by_model(space, layer)}",
         f"The pair is {pair.kind}: {recorded}. Bars to the right raise the probability and bars "
-        f"to the left lower it. They add up to its log-odds, {parts.sum():+.2f}. "
+        f"to the left lower it. They add up to its log-odds, {parts.sum():+.2f}. {chance}"
         + short(space.publication_note(a, b), 200),
     )

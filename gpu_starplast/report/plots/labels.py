@@ -1,8 +1,8 @@
 """How the plots of genes name a gene, a probability and a model."""
 
+from gpu_starplast.queries.questions import ranking_key
 from gpu_starplast.report.plots.canvas import short
 from gpu_starplast.space import Space
-from gpu_starplast.storage.contents import choose_layer
 
 
 def gene_name(space: Space, gene: str) -> str:
@@ -16,7 +16,8 @@ def probability_text(probability: float) -> str:
 
 
 def model_name(space: Space, layer: str) -> str:
-    return f"the model of {short(space.contents.title(choose_layer(layer, space.questions)), 40)}"
+    key = ranking_key(space.contents, space.report, layer)
+    return f"the model of {short(space.contents.title(key), 40)}"
 
 
 def by_model(space: Space, layer: str | None) -> str:

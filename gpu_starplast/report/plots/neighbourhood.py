@@ -50,6 +50,17 @@ def plot_neighbourhood(
 
     A link has a line for each layer that records it: solid if measured, dotted if an annotation.
     An inferred link is dashed.
+
+    Parameters
+    ----------
+    space
+        A built or loaded space.
+    gene
+        The gene in the middle.
+    k
+        Neighbours to draw, at most 60.
+    layer, recorded_in
+        As for `Space.neighbours`. With a standard, the numbers are chances.
     """
     require_within("k", k, MAX_NEIGHBOURS)
     near = space.neighbours(gene, k, layer=layer, recorded_in=recorded_in)
@@ -86,11 +97,16 @@ def plot_neighbourhood(
         handlelength=3,
     )
     among = f" among its partners in {short(recorded_in, 30)}" if recorded_in else ""
+    numbers = (
+        "Percentages say how often held-out pairs that scored like this shared a set."
+        if "chance" in near
+        else "Numbers are probabilities, which rank pairs."
+    )
     return finish(
         figure,
         f"The {len(near)} nearest genes to {name}{among}{by_model(space, layer)}",
-        "Numbers are probabilities, which rank pairs. Two neighbours are joined if a measured "
-        "layer records them, or if they are at least as probable as the weakest neighbour.",
+        f"{numbers} Two neighbours are joined if a measured layer records them, or if they are "
+        "at least as probable as the weakest neighbour.",
     )
 
 
@@ -166,7 +182,8 @@ def _draw_partner(axes: Axes, row: Any, x: float, y: float) -> None:
     colour, side = COLOURS[INFERRED if row.kind == INFERRED else "ink"], np.sign(x)
     face = colour if row.kind == MEASURED else "white"
     axes.plot(x, y, "o", markersize=9, color=colour, markerfacecolor=face, markeredgewidth=1.5)
-    name = f"{short(row.symbol_b or row.gene_b, 16)}  {probability_text(row.probability)}"
+    number = f"{row.chance:.0%}" if hasattr(row, "chance") else probability_text(row.probability)
+    name = f"{short(row.symbol_b or row.gene_b, 16)}  {number}"
     about = short(row.product_b, int(52 * (1 - abs(x))))
     for text, drop, size, ink in ((name, -1, FONT_SIZE, "ink"), (about, 9, 7.5, "muted")):
         axes.annotate(

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from gpu_starplast.errors import InputError
 from gpu_starplast.numerics.logistic import sigmoid
+from gpu_starplast.queries.questions import find_source
 from gpu_starplast.report.captions import COLOURS, SOURCES_ALONE, STATED
 from gpu_starplast.report.plots.canvas import (
     FONT_SIZE,
@@ -23,13 +24,24 @@ MODELS = {"taught": "model taught on it", "default": "default model"}
 
 
 def plot_standards(space: Space, *, layer: str | None = None, top: int = SOURCES_ALONE) -> Figure:
-    """For each standard, or for `layer`: the two models, and the `top` best sources alone."""
+    """For each standard, or for `layer`: the two models, and the `top` best sources alone.
+
+    Parameters
+    ----------
+    space
+        A built or loaded space.
+    layer
+        Only this standard.
+    top
+        Single sources to draw.
+    """
     require_within("top", top, MAX_BARS)
     if not space.standards:
         raise InputError(
             "No model here was taught on a standard. Build with --known FILE and the default model."
         )
     grades = space.report.standards()
+    layer = layer and (find_source(space.contents, layer, space.standards) or layer)
     names = [choose_layer(layer, space.standards)] if layer else space.standards
     tables = [grades[grades["standard"] == name].head(len(MODELS) + top) for name in names]
     figure = start(1.3 + sum(0.8 + 0.24 * len(rows) for rows in tables))
