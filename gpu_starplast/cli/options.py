@@ -89,8 +89,11 @@ def open_space(path: Path, layer: str | None = None) -> "Space":
 
 
 def listed_genes(space: "Space", names: list[str] | None, file: Path | None = None) -> list[str]:
-    """The genes typed, and those of a file. Commas part typed names, except in such as ARG5,6."""
-    found = []
+    """The genes typed, and those of a file.
+
+    Commas separate typed names, unless the whole is a gene's name, as ARG5,6 is in yeast.
+    """
+    found: list[str] = []
     for name in names or ():
         if "," in name and not len(space.genes.candidates(name.strip(", "))):
             found += filter(None, map(str.strip, name.split(",")))
