@@ -43,6 +43,11 @@ def test_a_model_in_which_all_pairs_tie_claims_nothing():
     assert flat().expand(["g1", "g2", "g3"]).facts["auroc"] == pytest.approx(0.5)
 
 
+def test_a_null_organism_describes_no_partners():
+    found = build(gs.null_organism()).describe("G000001")
+    assert found.partners.empty and "no better than chance" in repr(found)
+
+
 def test_python_questions_tell_of_a_bad_verdict_once(caplog):
     space = gs.Space(flat().contents, flat().report)
     space.neighbours("g1"), space.edge_strength("g1", "g2"), space.neighbours("g1", layer="top")

@@ -12,7 +12,9 @@ import pandas as pd
 from gpu_starplast.queries.describe.facts import OTHER_PARTNERS, GeneFacts
 from gpu_starplast.queries.describe.measurements import TAIL
 from gpu_starplast.queries.describe.suggestions import NAMED
+from gpu_starplast.queries.gap_trust import has_skill
 from gpu_starplast.queries.known_sets import KnownSets
+from gpu_starplast.storage.contents import ALL_LAYERS
 
 # Rows of the brief description: for each standard, of the measurements, and genes of a module.
 SETS, EXPERIMENTS, MEMBERS = 4, 6, 12
@@ -116,6 +118,8 @@ class Description(GeneFacts):
             yield Line("link", row.layer, _genes(row.partners), detail)
 
     def _partners(self) -> Iterator[Line]:
+        if not has_skill(self.contents, self.report, ALL_LAYERS):
+            yield Line("partner", "", "None, as the default model does no better than chance.")
         for row in _rows(self.partners):
             name = ": ".join(filter(None, (row.symbol or row.gene, row.product)))
             section = "gap" if row.question else "partner"

@@ -13,7 +13,7 @@ from gpu_starplast.numerics.logistic import sigmoid
 from gpu_starplast.numerics.pairs import Pairs
 from gpu_starplast.queries.describe.measurements import outliers
 from gpu_starplast.queries.describe.suggestions import Functions
-from gpu_starplast.queries.gap_trust import has_skill, is_flat
+from gpu_starplast.queries.gap_trust import has_skill
 from gpu_starplast.queries.graphs import short_names
 from gpu_starplast.queries.modules.result import Modules
 from gpu_starplast.queries.neighbours import nearest_pairs
@@ -94,9 +94,8 @@ class GeneFacts:
         no skill is left out. `hit_rate` is that of the layer's best gaps among all genes.
         """
         contents, default = self.contents, self.scorer(None)
-        nearest = nearest_pairs(
-            default, self._asked, 0 if is_flat(self.report, ALL_LAYERS) else PARTNERS
-        )
+        count = PARTNERS if has_skill(contents, self.report, ALL_LAYERS) else 0
+        nearest = nearest_pairs(default, self._asked, count)
         found = {ALL_LAYERS: (nearest, default.logits(nearest))}
         for key in sorted(contents.rankings, key=lambda key: key not in contents.standards):
             if key != ALL_LAYERS and has_skill(contents, self.report, key):
