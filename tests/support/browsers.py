@@ -71,7 +71,7 @@ def start_browser(downloads):
 
 def _chromium(webdriver, program, driver, downloads):
     options = webdriver.ChromeOptions()
-    options.binary_location, options.enable_bidi = program, True
+    options.binary_location = program
     for flag in CHROMIUM_FLAGS:
         options.add_argument(f"--{flag}")
     if hasattr(os, "geteuid") and os.geteuid() == 0:
@@ -99,11 +99,7 @@ class Reader:
     def open(self, view, name="", *, size=LAPTOP, page=None, **options):
         page = page or self.page
         if size != self.size:
-            viewport = dict(zip(("width", "height"), size, strict=True))
-            window = self.driver.current_window_handle
-            self.driver.browsing_context.set_viewport(context=window, viewport=viewport)
-            self.until(lambda: self.run("return innerWidth") == size[0])
-            self.size = size
+            self._resize(*size)
         address = urlencode({view: name} | options)
         if page == self.loaded:
             # A place that is no view comes between, or the same address would change nothing.
@@ -113,6 +109,18 @@ class Reader:
         self.driver.get(f"{page.as_uri()}#{address}")
         self.loaded = page
         return self._ready()
+
+    def _resize(self, width, height):
+        """A window cannot be as narrow as a phone. BiDi is slower, and only Firefox needs it."""
+        driver, viewport = self.driver, {"width": width, "height": height}
+        if driver.name == "firefox":
+            window = driver.current_window_handle
+            driver.browsing_context.set_viewport(context=window, viewport=viewport)
+        else:
+            metrics = viewport | {"deviceScaleFactor": 1, "mobile": False}
+            driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        self.until(lambda: self.run("return innerWidth") == width)
+        self.size = width, height
 
     def reload(self):
         self.driver.refresh()
