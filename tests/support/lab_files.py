@@ -99,7 +99,7 @@ NETWORKS = {
         "Accession A¦Accession B¦Protein Descriptions A¦Protein Descriptions B¦Best CSM Score",
         "{0.accession}¦{1.accession}¦A kinase GN={0.symbol} PE=1¦A pump GN={1.symbol}¦{2}",
     ),
-    "networkx": ("", "{0.symbol} {1.symbol} {{'kind': 'a, b', 'weight': {2}}}"),
+    "networkx": ("", "{0.symbol} {1.symbol} {{'kind': 'a, b', 'weight': {2}}} "),
     "blast, NCBI's ids": (
         "",
         "ref|{0.accession}|¦gi|5|gb|{1.accession}|¦41.2¦80¦3¦0¦1¦80¦1¦80¦1e-9¦{2}",
@@ -184,8 +184,8 @@ TABLES = {
     ),
     "maxquant, sites": (
         "Leading proteins¦Gene names¦Localization prob¦Intensity¦Intensity A¦Intensity B¦"
-        "Intensity C¦Reverse¦id¦Protein group IDs",
-        "{0.accession}¦{0.symbol}¦0.9¦9¦{1}¦{2}¦{3}¦¦{n}¦{n}",
+        "Intensity C¦Reverse¦id",
+        "{0.accession}¦{0.symbol}¦0.9¦9¦{1}¦{2}¦{3}¦¦{n}",
     ),
     "fragpipe, spectral counts": (
         "Protein¦Protein ID¦Entry Name¦Gene¦A Spectral Count¦B Spectral Count¦C Spectral Count¦"

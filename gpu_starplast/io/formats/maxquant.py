@@ -35,7 +35,7 @@ def _recognises(table: RawTable) -> bool:
     return (
         table.has("[tc]?majorityproteinids")
         or table.has("proteinids", marks)
-        or table.has("proteingroupids", "leading(razor)?proteins?", "intensity.+")
+        or table.has("leading(razor)?proteins?", "intensity.+")
     )
 
 

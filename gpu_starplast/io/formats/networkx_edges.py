@@ -30,7 +30,7 @@ NETWORKX = Format(
     name="networkx",
     title="networkx's edge list",
     holds="edges",
-    claims=starts_with(r"[^\s,#]+[ \t,][^\s,]+[ \t,]\{('\w+': .*)?\}\r?$"),
+    claims=starts_with(r"[^\s,#]+[ \t,][^\s,]+[ \t,]\{('\w+': .*)?\}\s*$"),
     load=_load,
     read=read_edge_list,
 )
