@@ -78,6 +78,7 @@ def test_standards(write, content, sets, members):
         ("N_unmapped¦5\nN_noFeature¦4", "{a.symbol}¦{m}0", ["column_2"]),
         ("hgnc_id,symbol,prev_symbol,omim_id,x", "HGNC:{n},{a.symbol},,6{n},{n}.5", ["x"]),
         ("ID_REF¦IDENTIFIER¦GSM1", "{n}_at¦{a.symbol}¦0.{m}", ["GSM1"]),
+        ("All genes\ngene¦symbol¦place", "{a.symbol}¦¦nucleus", []),
         ("SUID,name,BioReplicate,x", "7{n},{a.symbol},1,0.{m}", ["x"]),
         (
             "Protein ID¦Gene¦Razor Intensity¦Indistinguishable Proteins¦a¦b¦c¦d",
@@ -97,6 +98,8 @@ def test_measurements(write, header, row, columns):
         ("", "{a.symbol}¦{b.symbol}¦{m}000000", -1),
         ("", "{a.symbol}¦{b.symbol}¦pulldown¦{m}0", -1),
         ("", "{a.symbol}¦{b.symbol}¦Activation¦2298315{m}", None),
+        ("sequence1¦sequence2¦score", "{a.symbol}¦{b.symbol}¦{m}.5", -1),
+        ("Peptide 1¦Peptide 2¦Left¦Right¦score", "AK{n}¦AK{m}¦{a.symbol}¦{b.symbol}¦{m}.5", -1),
         ("a¦b¦euclidean", "{a.symbol}¦{b.symbol}¦{m}.5", 0),
         ("Bait¦Prey¦AvePSM¦Z¦WD", "{a.symbol}¦{b.symbol}¦3¦1.5¦{m}.5", -1),
     ],

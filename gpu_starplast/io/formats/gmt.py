@@ -21,9 +21,9 @@ _SET_LINE = re.compile(r"[^\t]+\t(https?://\S+)?(\t[A-Za-z][^\s]*)+\s*")
 def _claims(data: Any) -> bool:
     if not isinstance(data, File) or has_suffix(".gmt")(data):
         return isinstance(data, File)
-    lines = data.head.splitlines()[:-1]  # The last may be cut short.
+    lines = [*filter(str.strip, data.head.splitlines()[:-1])]  # The last may be cut short.
     ragged = len({line.count("\t") for line in lines}) > 1
-    return ragged and 2 * sum(bool(_SET_LINE.fullmatch(line)) for line in lines) > len(lines)
+    return ragged and all(map(_SET_LINE.fullmatch, lines))
 
 
 def _load(file: File, origin: str) -> list[RawTable]:

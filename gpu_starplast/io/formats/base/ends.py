@@ -23,7 +23,7 @@ _SET_GENES = "Call them gene_a and gene_b, or set genes in a manifest"
 _NOT_NAMES = {
     "sentences": r"^[^\s|]+ .*\b[a-z]{4,}\b|^[^\s|]+( \S+)* [a-z]{2,} \S",
     "lists": SEVERAL,
-    "the ids of terms or sets": r"(?i)^((GO|path):\w+|R-[A-Z]{3}-\d+|CPX-\d+|PF\d{5}|IPR\d{6})$",
+    "the ids of terms or sets": r"(?i)^((GO|path):\w+|R-[A-Z]{3}-\d+|CPX-\d\d+|PF\d{5}|IPR\d{6})$",
     "chromosomes": r"^chr(\d\d?|[XYM]|[IVX]+)$",
     "fractions or signs": r"^(\d+/\d+|[-+.*]+)$",
     "the name of a database": (
@@ -37,8 +37,9 @@ _NOT_NAMES = {
 }
 _OTHER_HEADINGS = (
     r"(edge|interaction|link|evidence)?type|interaction|relation|(source)?(db|database)|method"
-    r"|evidence|interface|organism|species|chr(om(osome)?)?|strand|.*(peptide|sequence|pepseq).*"
+    r"|evidence|interface|organism|species|chr(om(osome)?)?|strand"
 )
+_PEPTIDES = r".*(peptide|sequence|pepseq).*"
 
 
 def gene_columns(table: RawTable, known: KnownGenes = lambda: None) -> tuple[str, str]:
@@ -78,6 +79,9 @@ def _guessed_ends(
     texts = [name for name in names if not table.holds_numbers(name)]
     rejected = {name: what for name in texts if (what := instead_of_names(table, name))}
     usable = [n for n in texts if n not in rejected and not headings.means(n, _OTHER_HEADINGS)]
+    # Crosslinked peptides share more names than their proteins do.
+    if len(proteins := [name for name in usable if not headings.means(name, _PEPTIDES)]) > 1:
+        usable = proteins
     # With no header, the first names are one end. Further columns are far likelier to be notes.
     pairs = [pair for pair in combinations(usable, 2) if table.has_header or pair[0] == usable[0]]
     if len(names) > 1 and _hold_whole_numbers(table, names[:2]):  # such as Entrez ids
