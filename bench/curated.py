@@ -63,7 +63,8 @@ def later_experiments(folder: Path) -> pd.DataFrame:
 
 def yeast_complexes(folder: Path) -> dict[str, float]:
     """BIONIC's test: each IntAct complex of three or more, against the module most like it."""
-    modules = _space(gs.load_dataset(folder)).modules().groupby("module")["gene"].agg(set)
+    members = _space(gs.load_dataset(folder)).modules().members
+    modules = members.groupby("module")["gene"].agg(set)
     listed = json.loads((folder / "standards" / "yeast-IntAct-complex-modules.json").read_text())
     complexes = [set(genes) for genes in listed.values() if len(genes) > 2]
     best = np.array([max(len(c & m) / len(c | m) for m in modules) for c in complexes])
@@ -115,7 +116,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     table = curated_sets(options.folder / "known", options.seed, options.peer)
-    print(table.unstack().round(3).to_string(), end="\n\n")
+    table = table.unstack()
+    table.loc["geometric mean"] = np.exp(np.log(table).mean(skipna=False))
+    print(table.round(3).to_string(), end="\n\n")
     print(later_experiments(options.folder / "known").round(3).to_string(), end="\n\n")
     print(yeast_complexes(options.folder / "yeast"))
 

@@ -3,6 +3,7 @@
 Indices are made unsigned where it counts, which spares Numba its check for negative ones.
 """
 
+import sys
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -57,9 +58,10 @@ class Loop:
             )
 
     def _worth_interpreting(self, steps: int) -> bool:
-        """True until many small calls have added up to the cost of loading Numba."""
+        """True until many small calls have added up to the cost of loading the compiled loop."""
         self._interpreted += steps
-        return "compiled" not in vars(self) and self._interpreted < 5 * INTERPRETED_STEPS
+        cost = INTERPRETED_STEPS // 5 if "numba" in sys.modules else 5 * INTERPRETED_STEPS
+        return "compiled" not in vars(self) and self._interpreted < cost
 
 
 @Loop

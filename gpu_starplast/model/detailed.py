@@ -130,7 +130,7 @@ class DetailedFits:
             SOUND,
             {"ranked_by": "detailed"},
             [*self._notes(), *(note for lesson in lessons for note in lesson.notes)],
-            {layer: self.fits[layer].integrated for layer in by_layer},
+            {name: fit.integrated for name, fit in self.fits.items()},
             [row for lesson in lessons for row in lesson.grades],
             {name: fit.calibrated for name, fit in self.fits.items() if fit.calibrated is not None},
         )

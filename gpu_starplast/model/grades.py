@@ -27,6 +27,7 @@ COLUMNS = (
     "base_rate",
     "sets",
     "genes",
+    "title",
 )
 # A recorded edge comes before any number of shared partners.
 RECORDED = 1000.0
@@ -45,7 +46,7 @@ class Grader:
         self._groups = Pairs(split.groups[pairs.a], split.groups[pairs.b])
 
     def grade(self, default: Scorer, taught: Vector) -> list[dict[str, Any]]:
-        """Rows of `COLUMNS`: the two models, and then the sources from best to worst."""
+        """Rows without a title: the two models, and then the sources from best to worst."""
         models = {"taught": taught, "default": self.backend.to_host(default.logits(self.pairs))}
         sources = [
             self._row(layer, "layer", self._layer_alone(layer)) for layer in self.evidence.layers
@@ -67,7 +68,7 @@ class Grader:
         figures = auroc.value, *auroc.interval(), precision, self.base_rate
         return dict(
             zip(
-                COLUMNS,
+                COLUMNS[:-1],
                 (sets.name, source, kind, *figures, len(sets), len(self.split.genes)),
                 strict=True,
             )

@@ -22,7 +22,7 @@ class Integration:
     bar: float  # the AUROC that their interval must clear
     facts: dict[str, Any]  # for the summary
     notes: list[str]
-    # By layer: the default ranking as it would be without that layer, where it can be had.
+    # By the fold's name: the default ranking on that fold's evidence, where it can be had.
     without: dict[str, Scorer] = field(default_factory=dict)
     grades: list[dict[str, Any]] = field(default_factory=list)  # against the standards
     # By layer: its own model's calibrated logits of its fold's test pairs.

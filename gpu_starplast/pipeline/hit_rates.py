@@ -18,6 +18,7 @@ from gpu_starplast.queries.shortlist import Caps, shortlist
 
 COLUMNS = ("layer", "top", "hits", "hit_rate", "base_rate")
 DEFAULT_COLUMNS = ("default_top", "default_hits", "default_hit_rate")
+UNMEASURED = (0, 0, np.nan, np.nan)
 
 
 def measure_hit_rates(
@@ -25,18 +26,23 @@ def measure_hit_rates(
 ) -> pd.DataFrame:
     """Gap lists among the held-out genes, with all the layer's edges among those genes hidden.
 
-    One list is the layer's own, and one that of the default ranking without the layer. `quiet` is
-    None where no gap lists are made.
+    One list is the layer's own, and one that of the default ranking in the fold that gives the
+    verdict. `quiet` is None where no gap lists are made.
     """
     if quiet is None or not knn:
         return pd.DataFrame(columns=list(COLUMNS))
-    loud = ~quiet
+    loud, judged = ~quiet, {fold.layer: fold for fold in integration.folds}
 
     def measure(fold: Fold) -> dict[str, Any]:
         found = _hit_rate(fold, integration.tested[fold.layer], fold.layer, rule, loud, knn)
         row = dict(zip(COLUMNS, (fold.layer, *found), strict=True))
-        if default := integration.without.get(fold.layer):
-            found = _hit_rate(fold, default, ALL_LAYERS, rule, loud, knn)
+        fold = judged[fold.layer]
+        if default := integration.without.get(fold.name):
+            found = (
+                _hit_rate(fold, default, ALL_LAYERS, rule, loud, knn)
+                if fold.vouches
+                else UNMEASURED
+            )
             row |= zip(DEFAULT_COLUMNS, found, strict=False)
         return row
 
@@ -54,11 +60,11 @@ def _hit_rate(
     eligible &= loud & fold.evidence.known
     members = xp.flatnonzero(eligible).astype(np.int32)
     if len(members) < 2:
-        return 0, 0, np.nan, np.nan
+        return UNMEASURED
     tiles = scorer.tiles(members, None if layer else rule.known_edges(fold.evidence))
     keys = backend.distinct(tiles.genes_of(best_partners(tiles, knn)).ordered(xp).keys())
     if not len(keys):
-        return 0, 0, np.nan, np.nan
+        return UNMEASURED
     pairs = Pairs.from_keys(keys)
     is_edge = backend.to_host(fold.test.nulls.avoided[network.graph.edge_numbers(pairs)])
     logits = backend.to_host(scorer.logits(pairs))

@@ -58,7 +58,7 @@ def summarise(
         "reliability": _reliability(results),
         "layer_reliability": _layer_reliability(integration),
         "hit_rates": hit_rates,
-        "standards": pd.DataFrame(integration.grades, columns=list(GRADE_COLUMNS)),
+        "standards": _grades(data, integration),
         "removed": pd.DataFrame(removed, columns=["fold", "what", "name", "reason"]),
     }
     facts = _sizes(data, integration.scorers[ALL_LAYERS].evidence, ranking) | _headlines(
@@ -84,6 +84,12 @@ def _weights(data: Dataset, scorers: dict[str, Scorer], sample: Pairs) -> dict[s
         "weights": pd.DataFrame(rows, columns=["source", "weight", "folds_used", "title"]),
         "layer_weights": pd.DataFrame(layer_rows, columns=["layer", "source", "weight"]),
     }
+
+
+def _grades(data: Dataset, integration: Integration) -> pd.DataFrame:
+    sources = describe_sources(data)
+    rows = [row | {"title": title_of(sources, row["source"])} for row in integration.grades]
+    return pd.DataFrame(rows, columns=list(GRADE_COLUMNS))
 
 
 def _sizes(data: Dataset, evidence: Evidence, ranking: Ranking) -> dict[str, Any]:

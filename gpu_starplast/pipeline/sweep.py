@@ -235,7 +235,7 @@ def _build(job: _Job) -> Space | StarplastError:
 
 
 def _row(job: _Job, space: Space, reused: bool) -> dict[str, Any]:
-    facts, gaps = space.report.facts, space.gaps(TOP_GAPS)
+    facts, gaps = space.report.facts, space.gaps(TOP_GAPS * space.has_skill())
     return {
         "dataset": job.dataset,
         "held_out": job.held_out,

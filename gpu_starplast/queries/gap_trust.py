@@ -96,13 +96,15 @@ def _model(layer: str) -> str:
 
 
 def _default_hits(rates: pd.DataFrame) -> str:
-    if "default_top" not in rates or (rates := rates[rates["default_top"] > 0]).empty:
-        return "This space holds hit rates only for --layer. Build it again for one of this list."
+    if "default_top" not in rates:
+        return "This space holds hit rates only for --layer. A new default build has this list's."
+    if (rates := rates[rates["default_top"] > 0]).empty:
+        return "No hit rate could be measured for this list."
     rates = rates.sort_values("default_hit_rate", ascending=False, kind="stable")
     found = [f"{row.default_hit_rate:.0%} for {row.layer}" for row in rates.itertuples()]
     shares = ", ".join(found) if len(found) <= LISTED_LAYERS else f"{found[0]} to {found[-1]}"
     return (
-        f"Hit rate: with a layer hidden, its edges made up this much of the first "
+        f"Hit rate: a layer's hidden edges made up this much of the first "
         f"{rates['default_top'].max():.0f} gaps among held-out genes: {shares} (by chance, up to "
         f"{rates['base_rate'].max():.1%}). A true link that the layer missed counts as a miss."
     )

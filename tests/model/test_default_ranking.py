@@ -105,6 +105,12 @@ def test_a_larger_network_does_not_erase_a_good_one():
         assert space.score(named(bare(), good))["probability"].median() > 0.9
 
 
+def test_the_hit_rate_of_unrelated_networks_comes_from_the_folds_of_the_verdict():
+    layers = in_modules("first", 2500, 0), in_modules("second", 2500, 1)
+    rates = build(with_layers(bare(), *layers)).report.hit_rates()
+    assert (rates["default_hit_rate"] > 10 * rates["base_rate"]).all()
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_an_all_by_all_list_keeps_only_its_strong_pairs(model):
     pairs, family = all_pairs(400), planted().genes.table["description"].to_numpy()
@@ -154,6 +160,7 @@ def test_top_correlations_of_noise_get_no_good_verdict(model, used, width):
         with_layers(data, make_layer("top", np.c_[a, b], correlations[a, b])), model
     ).report
     assert not report.facts["sound"]
+    assert not sum(report.hit_rates().get("default_top", ()))
     assert {f"c{k}" for k in range(used)} <= set(report.removed()["name"])
 
 

@@ -35,6 +35,12 @@ def test_the_spread_is_that_of_separate_builds(tmp_path):
         assert spread.loc[("two", held, "gaps_shared"), "mean"] == pytest.approx(shared)
 
 
+@pytest.mark.filterwarnings("error")
+def test_spaces_without_skill_share_no_gaps_and_raise_no_warning(tmp_path):
+    builds = gs.sweep(gs.null_organism(), tmp_path, seeds=[1, 2], **QUICK).builds
+    assert builds["gaps_shared"].isna().all()
+
+
 def test_a_stopped_sweep_resumes(tmp_path):
     def stop(stage):
         if stage.startswith("2 of 3: built"):

@@ -90,7 +90,7 @@ function worthOfDefaultGaps(rates) {
   const highest = (key) => Math.max(...rates.map((row) => row[key]));
   const ranked = rates.toSorted((first, second) => second.default_hit_rate - first.default_hit_rate);
   return [
-    bold("Hit rate. "), `With one layer hidden, its links made up this much of the first ${highest("default_top")} `,
+    bold("Hit rate. "), `A layer's hidden links made up this much of the first ${highest("default_top")} `,
     "gaps among held-out genes: ",
     listing(ranked, LISTED_RATES, (row) => [bold(percent(row.default_hit_rate)), ` for ${titleOf(row.layer)}`]),
     `. By chance it would be up to ${percent(highest("base_rate"))}. A true link that the layer missed counts as a miss.`,
