@@ -202,16 +202,17 @@ def add_paths(
 ) -> None:
     """With a `log_weight`, a float32 tile gains that times the logarithm of 1 plus the paths."""
     (offsets, middles, weights), (far_offsets, columns, far_weights) = near, far
-    beyond, paths = first + tile.shape[1], np.ones(tile.shape[1] if log_weight else 0, tile.dtype)
-    bits, fraction = paths.view(np.int32), np.empty(len(paths), np.int32)
+    beyond, room = first + tile.shape[1], tile.shape[1] + 1 if log_weight else 1
+    # Most pairs have no path, so logarithms are taken only of the columns that a row reached.
+    paths, reached = np.zeros(room, tile.dtype), np.empty(room, np.uint32)
+    logs, fraction = np.empty(room, np.float32), np.empty(room, np.int32)
+    bits, rest, factor = logs.view(np.int32), fraction.view(np.float32), np.float32(2 * log_weight)
     for row in range(start, stop):
-        sums = paths if log_weight else tile[row]
+        values, count = tile[row], 0
+        sums = paths if log_weight else values
         for step in range(offsets[genes[row]], offsets[genes[row] + 1]):
-            low, end, weight = (
-                far_offsets[middles[step]],
-                far_offsets[middles[step] + 1],
-                weights[step],
-            )
+            middle, weight = middles[step], weights[step]
+            low, end = far_offsets[middle], far_offsets[middle + 1]
             # Tiles mostly reach the last column, so reading backwards needs no search.
             width = end - low if low < end and columns[end - 1] >= beyond else 0
             while width > 0:
@@ -220,22 +221,26 @@ def add_paths(
                 width >>= 1
             while end > low and columns[np.uint64(end - 1)] >= first:
                 end -= 1
-                sums[np.uint32(columns[np.uint64(end)] - first)] += (
-                    weight * far_weights[np.uint64(end)]
-                )
-        if log_weight:
-            # Numba's own logarithm does not vectorise. This one is right to 2e-6: the exponent,
-            # plus a short series in the rest, which lies between the roots of a half and of two.
-            values, rest, factor = tile[row], fraction.view(np.float32), np.float32(2 * log_weight)
-            for k in range(len(paths)):
-                exponent = (bits[k] - np.int32(0x3F3504F3)) >> np.int32(23)
-                fraction[k] = bits[k] - (exponent << np.int32(23))
-                paths[k] = np.float32(np.int32(exponent)) * np.float32(0.34657359)
-            for k in range(len(paths)):
-                z = (rest[k] - np.float32(1)) / (rest[k] + np.float32(1))
-                series = np.float32(1) + z * z * (np.float32(1 / 3) + z * z * np.float32(1 / 5))
-                values[k] += factor * (paths[k] + z * series)
-                paths[k] = 1
+                column = np.uint32(columns[np.uint64(end)] - first)
+                before = sums[column]
+                sums[column] += weight * far_weights[np.uint64(end)]
+                if log_weight:
+                    reached[np.uint64(count)] = column
+                    count += int(before == 0) & int(sums[column] != 0)
+        for k in range(count):
+            logs[k], paths[reached[k]] = np.float32(1) + paths[reached[k]], 0
+        # Numba's own logarithm does not vectorise. This one is right to 2e-6: the exponent, plus
+        # a short series in the rest, which lies between the roots of a half and of two.
+        for k in range(count):
+            exponent = (bits[k] - np.int32(0x3F3504F3)) >> np.int32(23)
+            fraction[k] = bits[k] - (exponent << np.int32(23))
+            logs[k] = np.float32(np.int32(exponent)) * np.float32(0.34657359)
+        for k in range(count):
+            z = (rest[k] - np.float32(1)) / (rest[k] + np.float32(1))
+            series = np.float32(1) + z * z * (np.float32(1 / 3) + z * z * np.float32(1 / 5))
+            logs[k] = factor * (logs[k] + z * series)
+        for k in range(count):
+            values[reached[k]] += logs[k]
 
 
 @Loop
