@@ -55,10 +55,18 @@ def test_refusals(write, use, content, message):
             14,
         ),
         (text("", "A set {n}¦¦{a.symbol}¦{b.symbol}").replace("\n", "\tIDLE1\n", 2), 14, 28),
+        (text("", "Set{n}¦na¦{a.symbol}¦{b.symbol}").replace("\n", "\tIDLE1\n", 2), 14, 28),
         (text("complex,members", "K{n},{a.fasta};{b.fasta}"), 14, 28),
         (text("Complex id;subunits (Entrez IDs)", "9{n};{a.number},({b.number},77)"), 14, 28),
     ],
-    ids=["long GAF head and stray quote", "NOT", "GMT as text", "FASTA ids", "early CORUM"],
+    ids=[
+        "long GAF head and stray quote",
+        "NOT",
+        "GMT as text",
+        "with na",
+        "FASTA ids",
+        "early CORUM",
+    ],
 )
 def test_standards(write, content, sets, members):
     aliases = {str(name): g.symbol for g in GENES for name in (g.accession, g.number)}

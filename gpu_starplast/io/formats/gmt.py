@@ -14,8 +14,8 @@ from gpu_starplast.io.tables.delimited import ragged_rows
 from gpu_starplast.io.tables.file import File
 from gpu_starplast.io.tables.table import RawTable
 
-# Enrichr's libraries are .txt files, with no description or with an address for one.
-_SET_LINE = re.compile(r"[^\t]+\t(https?://\S+)?(\t[A-Za-z][^\s]*)+\s*")
+# Enrichr's libraries are .txt files, with no description, or with "na" or an address for one.
+_SET_LINE = re.compile(r"[^\t]+\t(https?://\S+|na)?(\t[A-Za-z][^\s]*)+\s*")
 
 
 def _claims(data: Any) -> bool:

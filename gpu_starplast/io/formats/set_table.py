@@ -59,8 +59,8 @@ def pair_columns(table: RawTable, genes: Genes) -> tuple[str, str] | None:
         if 4 * third.sum() > differing[second]:
             raise InputError(
                 f"{table.origin} has genes in three or more columns, such as {name}. Save it as "
-                "GMT, or with a column of sets and a column of genes; or, if it lists pairs, set "
-                "genes in a manifest."
+                "GMT under the suffix .gmt, or with a column of sets and a column of genes; or, if "
+                "it lists pairs, set genes in a manifest."
             )
     return first, second
 
