@@ -1,7 +1,20 @@
+import gc
+import os
+
 import pytest
 
 from gpu_starplast.backend.driver import find_card
 from tests.support.backends import ON_GPU, STAND_INS, make_backend
+
+
+def pytest_collection_finish():
+    # Each full collection of garbage would go through all the imported libraries again.
+    gc.freeze()
+
+
+def pytest_xdist_auto_num_workers():
+    """Each process builds the shared spaces again, and several would fill a small card."""
+    return 0 if find_card() else min(os.cpu_count() or 1, 4)
 
 
 def pytest_runtest_setup(item):

@@ -24,7 +24,8 @@ def edge_text(edges, kind):
 
 def numbers_of(data, genes):
     """Each gene's number, by whichever of its names the dataset knows."""
-    found = {g: data.genes.match([str(getattr(g, kind)) for kind in KINDS]).max() for g in genes}
+    numbers = data.genes.match([str(getattr(g, kind)) for g in genes for kind in KINDS])
+    found = dict(zip(genes, numbers.reshape(len(genes), -1).max(axis=1), strict=True))
     assert sorted(found.values()) == list(range(len(data.genes)))
     return found
 

@@ -28,6 +28,8 @@ def test_a_released_space_gives_its_old_answers(path, tmp_path):
         found = space.score(expected, layer=layer or None)
         assert found["probability"].tolist() == pytest.approx(expected["probability"].tolist())
         assert found["measured_in"].tolist() == expected["measured_in"].tolist()
+        if layer in space.standards:
+            assert found["chance"].tolist() == pytest.approx([*map(float, expected["chance"])])
     assert len(space.neighbours("G000001")) == 10
     assert len(space.gaps(5)) == 5
     assert "integrated" in set(space.report.frame()["model"])

@@ -157,7 +157,7 @@ def answers(space):
     summary = space.report.summary()
     found = {"pairs": space.to_frame(2000), "summary": summary[~summary["key"].isin(INCIDENTAL)]}
     for layer in [None, *space.questions]:
-        found[f"gaps {layer}"] = space.gaps(30, layer=layer)
+        found[f"gaps {layer}"] = space.gaps(30 * space.has_skill(layer), layer=layer)
         found[f"neighbours {layer}"] = space.neighbours([a, b], layer=layer)
         found[f"evidence {layer}"] = space.evidence(a, b, layer=layer)
     return found | space.report.tables
