@@ -14,7 +14,12 @@ def pytest_collection_finish():
 
 def pytest_xdist_auto_num_workers():
     """Each process builds the shared spaces again, and several would fill a small card."""
-    return 0 if find_card() else min(os.cpu_count() or 1, 4)
+    if find_card():
+        return 0
+    cores = os.cpu_count() or 1
+    workers = min(cores, 4)
+    os.environ.setdefault("OMP_NUM_THREADS", str(cores // workers))
+    return workers
 
 
 def pytest_runtest_setup(item):
