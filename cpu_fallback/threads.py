@@ -44,13 +44,13 @@ class _Blas:
     def _current(self) -> int:
         """BLAS obeys OMP_NUM_THREADS and the like. Apple's Accelerate does not show its count."""
         counts = [library["num_threads"] for library in self.libraries.info()]
-        return max(counts) if counts else _usable_cores()
+        return max(counts) if counts else usable_cores()
 
 
 _blas = cache(_Blas)
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

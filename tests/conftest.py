@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from cpu_fallback.threads import usable_cores
 from gpu_starplast.backend.driver import find_card
 from tests.support.backends import ON_GPU, STAND_INS, make_backend
 
@@ -16,7 +17,7 @@ def pytest_xdist_auto_num_workers():
     """Each process builds the shared spaces again, and several would fill a small card."""
     if find_card():
         return 0
-    cores = os.cpu_count() or 1
+    cores = usable_cores()
     workers = min(cores, 4)
     os.environ.setdefault("OMP_NUM_THREADS", str(cores // workers))
     return workers

@@ -31,12 +31,13 @@ def measure_hit_rates(
     """
     if quiet is None or not knn:
         return pd.DataFrame(columns=list(COLUMNS))
-    loud, judged = ~quiet, {fold.layer: fold for fold in integration.folds}
+    loud = ~quiet
+    pooled = {fold.layer: fold for fold in integration.folds if fold.name in integration.pooled}
 
     def measure(fold: Fold) -> dict[str, Any]:
         found = _hit_rate(fold, integration.tested[fold.layer], fold.layer, rule, loud, knn)
         row = dict(zip(COLUMNS, (fold.layer, *found), strict=True))
-        fold = judged[fold.layer]
+        fold = pooled.get(fold.layer, fold)
         if default := integration.without.get(fold.name):
             found = (
                 _hit_rate(fold, default, ALL_LAYERS, rule, loud, knn)
